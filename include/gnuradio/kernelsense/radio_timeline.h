@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <string>
+
+namespace gr::kernelsense {
+
+//! What a radio says of one sample: the content of rx_time, rx_rate and rx_freq.
+struct radio_mark {
+    struct instant {
+        std::uint64_t seconds;
+        double fraction;
+    };
+
+    std::uint64_t index = 0;
+    std::optional<instant> time;
+    std::optional<double> rate;
+    std::optional<double> frequency;
+    bool gap = false; //!< samples are known to be missing just before this one
+};
+
+//! Seconds after a retune in which samples may still come from the old frequency.
+constexpr double default_settle = 0.01;
+
+/*!
+ * \brief Follows a radio's marks, to date its samples and tell which stretches are broken.
+ *
+ * The UHD source sends the same three tags at start, after an overflow and after a retune, so
+ * the event is found by comparing their values with what the sample count predicts.
+ */
+class radio_timeline
+{
+public:
+    radio_timeline(double sample_rate, std::optional<double> frequency, double settle);
+
+    //! Marks must come in order, and before their samples are asked about.
+    void mark(const radio_mark& m);
+    //! Why samples [start, end) cannot be judged together, or "".
+    std::string fault(std::uint64_t start, std::uint64_t end) const;
+    //! The radio's time, or seconds of stream if it never gave one.
+    double time_at(std::uint64_t index) const;
+    std::optional<double> frequency_at(std::uint64_t index) const;
+    //! Frees what is known of samples before `index`.
+    void forget_before(std::uint64_t index);
+    //! The rate at which samples can be judged, and the settling time for later retunes.
+    void expect(double sample_rate, double settle);
+    std::uint64_t samples_lost() const { return d_samples_lost; }
+
+private:
+    struct stretch {
+        std::uint64_t start = 0;
+        radio_mark::instant time{ 0, 0 };
+        bool radio_time = false;
+        std::optional<double> rate;
+        std::optional<double> frequency;
+        bool radio_frequency = false;
+        const char* cause = nullptr;  //!< of the break at its start, if any
+        std::uint64_t settled_at = 0; //!< the first sample to trust
+    };
+
+    const stretch& at(std::uint64_t index) const;
+
+    double d_sample_rate;
+    double d_settle;
+    std::deque<stretch> d_stretches;
+    std::uint64_t d_samples_lost = 0;
+};
+
+//! Whether two sample rates agree as closely as a radio's rounding allows.
+bool same_rate(double a, double b);
+
+} // namespace gr::kernelsense

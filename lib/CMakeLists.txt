@@ -1,0 +1,27 @@
+file(GLOB sources CONFIGURE_DEPENDS kernels/*.cc stats/*.cc sensing/*.cc change/*.cc blocks/*.cc)
+add_library(gnuradio-kernelsense SHARED ${sources})
+
+# What code needs in order to include the private headers, as the C++ tests do.
+add_library(kernelsense-private INTERFACE)
+target_include_directories(kernelsense-private INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(kernelsense-private INTERFACE
+    Eigen3::Eigen fmt::fmt gnuradio::gnuradio-fft hwy::hwy nlohmann_json::nlohmann_json
+    PkgConfig::fftw Volk::volk)
+
+target_link_libraries(gnuradio-kernelsense
+    PUBLIC gnuradio::gnuradio-runtime
+    PRIVATE $<BUILD_INTERFACE:kernelsense-private>)
+target_include_directories(gnuradio-kernelsense PUBLIC
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
+target_compile_features(gnuradio-kernelsense PUBLIC cxx_std_17)
+set_target_properties(gnuradio-kernelsense PROPERTIES
+    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+# -O3 triples the time that Eigen takes to compile, and the hot loops are not in its hands.
+target_compile_options(gnuradio-kernelsense PRIVATE $<$<CONFIG:Release>:-O2>)
+
+set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/gnuradio-kernelsense)
+install(TARGETS gnuradio-kernelsense EXPORT targets)
+install(EXPORT targets NAMESPACE gnuradio:: FILE gnuradio-kernelsenseTargets.cmake
+    DESTINATION ${package_dir})
+install(FILES ${PROJECT_SOURCE_DIR}/cmake/gnuradio-kernelsenseConfig.cmake
+    DESTINATION ${package_dir})

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <gnuradio/kernelsense/views.h>
+#include <gnuradio/sync_decimator.h>
+
+namespace gr::kernelsense {
+
+/*!
+ * \brief The base of blocks that make one item from each frame of a stream.
+ *
+ * A stock decimator with history pads its first frames, loses its last one, rounds tag
+ * offsets, and stalls if a frame outgrows its buffer. This one gathers frames itself.
+ */
+class frame_cutter : virtual public gr::sync_decimator
+{
+public:
+    void forecast(int noutput_items, gr_vector_int& required) override;
+    int work(int noutput_items, gr_vector_const_void_star& input, gr_vector_void_star& output) override;
+
+protected:
+    frame_cutter(bool iq, std::size_t length, std::size_t hop);
+    virtual void emit(sample_view frame, float* out) = 0;
+
+private:
+    std::size_t samples_for(int frames) const;
+    void move_tags(std::size_t count);
+
+    std::size_t d_length;
+    std::size_t d_hop;
+    sample_buffer d_held; //!< the start of the next frame
+    std::uint64_t d_read = 0;
+    std::uint64_t d_frames = 0;
+};
+
+} // namespace gr::kernelsense

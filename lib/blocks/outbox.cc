@@ -1,0 +1,82 @@
+#include "blocks/outbox.h"
+
+#include "blocks/pdu.h"
+#include "kernels/require.h"
+
+#include <gnuradio/block_detail.h>
+#include <gnuradio/block_registry.h>
+#include <gnuradio/buffer.h>
+#include <gnuradio/buffer_reader.h>
+#include <gnuradio/io_signature.h>
+
+#include <thread>
+
+namespace gr::kernelsense {
+
+outbox::outbox(gr::block& owner, const std::vector<const char*>& ports) : d_owner(owner), d_ports{ pmt::intern("status") }
+{
+    for (const char* port : ports) { d_ports.push_back(pmt::intern(port)); }
+    for (const pmt::pmt_t& port : d_ports) { owner.message_port_register_out(port); }
+}
+
+void outbox::publish(const char* port, const pmt::pmt_t& message)
+{
+    constexpr std::size_t most_unread = 512;
+    d_owner.message_port_pub(pmt::intern(port), message);
+    if (++d_unread >= most_unread) { wait_for_readers(); }
+}
+
+void outbox::finish_work(int consumed)
+{
+    if (d_unread == 0) { return; }
+    const gr::buffer_reader_sptr input = d_owner.detail()->input(0);
+    gr::thread::scoped_lock lock(*input->mutex());
+    const bool more_to_come = input->items_available() > consumed;
+    lock.unlock();
+    if (!more_to_come) { wait_for_readers(); }
+}
+
+void outbox::wait_for_readers()
+{
+    using clock = std::chrono::steady_clock;
+    constexpr auto patience = std::chrono::seconds(5); // without a single message being read
+    for (const pmt::pmt_t& port : d_ports) {
+        for (pmt::pmt_t rest = d_owner.message_subscribers(port); pmt::is_pair(rest); rest = pmt::cdr(rest)) {
+            const gr::basic_block_sptr reader = global_block_registry.block_lookup(pmt::caar(rest));
+            const pmt::pmt_t inlet = pmt::cdar(rest);
+            std::size_t fewest = SIZE_MAX;
+            for (auto since = clock::now(); d_deaf.count(reader->symbol_name()) == 0 && !reader->empty_handled_p(inlet);) {
+                if (reader->nmsgs(inlet) < fewest) {
+                    fewest = reader->nmsgs(inlet);
+                    since = clock::now();
+                }
+                const auto block = std::dynamic_pointer_cast<gr::block>(reader);
+                const bool ended = !block || !block->detail() || block->detail()->done();
+                if (ended || boost::this_thread::interruption_requested()) { break; }
+                if (clock::now() - since > patience) { d_deaf.insert(reader->symbol_name()); }
+                std::this_thread::sleep_for(std::chrono::microseconds(20));
+            }
+        }
+    }
+    d_unread = 0;
+}
+
+void outbox::attempt(const std::function<void()>& request)
+{
+    try {
+        request();
+    } catch (const std::exception& error) {
+        gr::logger(d_owner.alias()).error("{}", error.what());
+        publish("status", pdu_builder().add(keys::error(), std::string(error.what())).pdu());
+    }
+}
+
+gr::io_signature::sptr sample_port(bool iq, std::size_t vlen)
+{
+    require(vlen >= 1 && vlen <= 65536, "a vector must hold from 1 to 65536 samples, not {}", vlen);
+    return gr::io_signature::make(1, 1, static_cast<int>(vlen * (iq ? 2 : 1) * sizeof(float)));
+}
+
+gr::io_signature::sptr no_ports() { return gr::io_signature::make(0, 0, 0); }
+
+} // namespace gr::kernelsense

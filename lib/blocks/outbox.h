@@ -1,0 +1,41 @@
+#pragma once
+
+#include <gnuradio/block.h>
+
+#include <functional>
+#include <set>
+
+namespace gr::kernelsense {
+
+/*!
+ * \brief Publishes a block's messages so that none is lost.
+ *
+ * GNU Radio drops the oldest messages of a long queue, and a message sink can quit with some
+ * unread if "done" follows them closely. So the block waits for its readers when they fall
+ * behind, and whenever its input may be about to end.
+ */
+class outbox
+{
+public:
+    //! Registers the ports, and "status".
+    outbox(gr::block& owner, const std::vector<const char*>& ports);
+
+    void publish(const char* port, const pmt::pmt_t& message);
+    //! Call at the end of work(), with the number of items that it is about to consume.
+    void finish_work(int consumed);
+    //! Runs a request. A failure is logged and sent to "status": a throw would hang the flowgraph.
+    void attempt(const std::function<void()>& request);
+
+private:
+    void wait_for_readers();
+
+    gr::block& d_owner;
+    std::vector<pmt::pmt_t> d_ports;
+    std::set<std::string> d_deaf; //!< readers that were waited for in vain
+    std::size_t d_unread = 0;
+};
+
+gr::io_signature::sptr sample_port(bool iq, std::size_t vlen = 1);
+gr::io_signature::sptr no_ports();
+
+} // namespace gr::kernelsense

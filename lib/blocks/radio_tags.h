@@ -1,0 +1,34 @@
+#pragma once
+
+#include <gnuradio/kernelsense/radio_timeline.h>
+#include <gnuradio/tags.h>
+
+#include <vector>
+
+namespace gr::kernelsense {
+
+bool is_radio_tag(const gr::tag_t& tag);
+
+//! The raw_tag that carries a radio's tag, with its exact place, past a decimator.
+pmt::pmt_t raw_tag_value(const gr::tag_t& tag);
+
+//! Reads the tags of a raw stream, or of frames that were cut from one.
+class tag_reader
+{
+public:
+    //! Until a frame_hop tag says otherwise, items are `hop` samples apart.
+    explicit tag_reader(std::size_t hop = 1) : d_hop(hop) {}
+
+    //! One mark for each sample that has a radio's tags, in order. Malformed tags are skipped.
+    std::vector<radio_mark> read(const std::vector<gr::tag_t>& tags);
+    std::size_t hop() const { return d_hop; }
+
+private:
+    std::size_t d_hop;
+    bool d_framed = false;
+};
+
+//! The tags that the UHD source would send for a mark.
+std::vector<gr::tag_t> tags_of(const radio_mark& mark);
+
+} // namespace gr::kernelsense

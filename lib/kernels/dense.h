@@ -1,0 +1,84 @@
+#pragma once
+
+#include "kernels/require.h"
+
+#include <gnuradio/kernelsense/views.h>
+
+#include <Eigen/Core>
+
+#include <algorithm>
+#include <vector>
+
+// Eigen's types under short names, and the bridges between them and the public views.
+namespace gr::kernelsense {
+
+using index_t = Eigen::Index;
+template <class T>
+using matrix = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+template <class T>
+using column = Eigen::Matrix<T, Eigen::Dynamic, 1>;
+using floats = Eigen::ArrayXf;
+using doubles = Eigen::ArrayXd;
+
+constexpr double pi = 3.14159265358979323846;
+
+template <class T>
+rows_view<T> view_of(const matrix<T>& m)
+{
+    return rows_view<T>(m.data(), m.rows(), m.cols());
+}
+
+template <class T>
+auto matrix_of(rows_view<T> v)
+{
+    return Eigen::Map<const matrix<T>, 0, Eigen::OuterStride<>>(v.data, v.rows, v.cols, Eigen::OuterStride<>(v.stride));
+}
+
+template <class T>
+auto array_of(const std::vector<T>& v)
+{
+    return Eigen::Map<const Eigen::Array<T, Eigen::Dynamic, 1>>(v.data(), v.size());
+}
+
+inline auto array_of(sample_view v) { return Eigen::Map<const floats>(v.data, v.floats()); }
+
+template <class Dense>
+auto vector_of(const Dense& values)
+{
+    const auto& plain = values.eval();
+    return std::vector<typename Dense::Scalar>(plain.data(), plain.data() + plain.size());
+}
+
+//! The order statistic nearest to `fraction` of the way up. There must be a value.
+template <class Values>
+double quantile(Values values, double fraction)
+{
+    const auto count = static_cast<index_t>(values.size());
+    auto* at = values.data() + std::min(count - 1, static_cast<index_t>(fraction * count));
+    std::nth_element(values.data(), at, values.data() + count);
+    return *at;
+}
+
+//! At most `most` rows, evenly spread.
+template <class T>
+matrix<T> spread_rows(rows_view<T> rows, std::size_t most)
+{
+    const std::size_t count = std::min(rows.rows, most);
+    matrix<T> picked(count, rows.cols);
+    for (std::size_t i = 0; i < count; ++i) {
+        picked.row(i) = matrix_of(rows).row(i * rows.rows / count);
+    }
+    return picked;
+}
+
+template <class T>
+void require_vectors(rows_view<T> x, const char* name, std::size_t least_rows = 1)
+{
+    require(x.rows >= least_rows && x.cols > 0, "{} needs at least {} vectors, in rows, but is {} by {}", name, least_rows, x.rows, x.cols);
+    require(matrix_of(x).allFinite(), "{} holds NaN or infinity", name);
+}
+
+//! Index `i` on a circle of `size` places.
+inline index_t wrap(index_t i, index_t size) { return (i % size + size) % size; }
+
+} // namespace gr::kernelsense

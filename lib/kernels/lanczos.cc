@@ -1,0 +1,106 @@
+#include "kernels/lanczos.h"
+
+#include "kernels/simd.h"
+
+#include <cmath>
+#include <random>
+
+namespace gr::kernelsense {
+namespace {
+
+//! The operator in the Lanczos basis. beside[i] joins rows i and i + 1.
+struct tridiagonal {
+    std::vector<double> diagonal;
+    std::vector<double> beside;
+
+    //! Laguerre's iteration on the characteristic polynomial, which descends from any bound.
+    double top_eigenvalue(double bound) const
+    {
+        const auto order = static_cast<double>(diagonal.size());
+        double x = bound;
+        for (int step = 0; step < 60; ++step) {
+            Eigen::Array3d older = Eigen::Array3d::Zero(); // value, slope and curvature
+            Eigen::Array3d p(1, 0, 0);
+            for (std::size_t i = 0; i < diagonal.size(); ++i) {
+                const double joint = i > 0 ? beside[i - 1] / bound : 0;
+                const Eigen::Array3d next = (x - diagonal[i]) / bound * p - joint * joint * older + Eigen::Array3d(0, p[0], 2 * p[1]);
+                const double rescale = std::abs(next[1]) < 1e-100 ? 1e100 : 1;
+                older = p * rescale;
+                p = next * rescale;
+            }
+            const double root = std::sqrt(std::max(0.0, (order - 1) * ((order - 1) * p[1] * p[1] - order * p[0] * p[2])));
+            const double move = order * p[0] / (p[1] + root);
+            if (!(move > 1e-15)) { break; }
+            x -= move * bound;
+        }
+        return x;
+    }
+
+    //! Solved from the last row up, the direction in which a converged vector grows.
+    column<double> eigenvector(double value) const
+    {
+        const auto last = static_cast<index_t>(diagonal.size()) - 1;
+        column<double> v(last + 1);
+        v[last] = 1;
+        for (index_t i = last; i > 0; --i) {
+            v[i - 1] = ((value - diagonal[i]) * v[i] - (i < last ? beside[i] * v[i + 1] : 0)) / beside[i - 1];
+        }
+        return v.normalized();
+    }
+};
+
+} // namespace
+
+template <class T>
+double lanczos<T>::solve(const linear_operator& apply, index_t size, bool centered)
+{
+    constexpr double tolerance = sizeof(T) == 4 ? 2e-5 : 1e-9;
+    constexpr index_t most_steps = 500;
+    if (d_start.size() != size) {
+        // Near the constant vector, which is nearly the answer for a positive kernel.
+        std::minstd_rand generator; // NOLINT(cert-msc32-c,cert-msc51-cpp): repeatable
+        d_start = column<T>::NullaryExpr(size, [&] { return T(1) + T(generator() % 4096) / 8192; });
+    }
+    d_vector = d_start.array() - (centered ? d_start.mean() : 0);
+    double length = d_vector.norm();
+
+    tridiagonal t;
+    column<double> mixture = column<double>::Ones(1);
+    double value = 0;
+    double bound = 0;
+    for (index_t step = 0; step < most_steps && length > 0; ++step) {
+        d_basis.resize(std::max<std::size_t>(d_basis.size(), (step + 1) * size));
+        Eigen::Map<column<T>> q(d_basis.data() + step * size, size);
+        q = d_vector * static_cast<T>(1 / length);
+        apply(q.data(), d_vector.data());
+        if (centered) { d_vector.array() -= d_vector.mean(); }
+        const double joint = step > 0 ? length : 0;
+        if (step > 0) {
+            d_vector -= static_cast<T>(joint) * Eigen::Map<column<T>>(q.data() - size, size);
+            t.beside.push_back(joint);
+        }
+        const T along = q.dot(d_vector);
+        d_vector -= along * q;
+        t.diagonal.push_back(along);
+        length = d_vector.norm();
+
+        // Bordering a matrix cannot lift its top eigenvalue above that of this 2 by 2 one.
+        bound = (bound + along) / 2 + std::hypot((bound - along) / 2, joint);
+        if (step % 4 == 3 || (step < 12 && !centered) || length <= tolerance * bound) {
+            bound = value = bound > 0 ? t.top_eigenvalue(bound) : 0;
+            mixture = t.eigenvector(value);
+            if (!(length * std::abs(mixture[step]) > tolerance * value)) { break; }
+        }
+    }
+    if (value > 0) {
+        const column<T> weights = mixture.cast<T>();
+        simd::combine_rows(rows_view<T>(d_basis.data(), weights.size(), size), weights.data(), d_vector.data());
+        d_vector.normalize();
+    }
+    return value;
+}
+
+template class lanczos<float>;
+template class lanczos<double>;
+
+} // namespace gr::kernelsense

@@ -1,0 +1,97 @@
+#include "sensing/window_judge.h"
+
+namespace gr::kernelsense {
+namespace {
+
+// The limits are 3 dB up and 10 dB down. Half a decibel allows for the error of a level.
+constexpr double loud_db = 2.5;
+constexpr double quiet_db = -9.5;
+
+double decibels(double ratio) { return 10 * std::log10(ratio); }
+
+//! Sidak's rule: the chance that any of `count` tests does as well as one did with chance p.
+double any_of(double p, double count) { return -std::expm1(count * std::log1p(-p)); }
+
+} // namespace
+
+window_judge::window_judge(const std::vector<signal_template>& templates, const noise_source& noise, const sensing_settings& settings, bool iq)
+    : d_window(settings, templates[0], iq), d_noise(noise, d_window, settings.sample_rate), d_profile(d_noise, d_window, templates[0].how == method::spectral),
+      d_shape(d_noise, d_profile, d_window, settings.site_noise), d_needed_surprise(-std::log(any_of(settings.pfa, 1.0 / templates.size()))), d_site_noise(settings.site_noise)
+{
+    const calibration c{ settings, d_noise, d_profile, d_window };
+    for (const signal_template& t : templates) {
+        if (!d_profile.white) { require_quiet(d_noise.samples(), t, settings); }
+        candidate next{ t.name, t.how == method::spectral ? make_spectral_matcher(t, c) : make_frame_matcher(t, c), {}, {} };
+        next.model = next.method->null_law(c);
+        if (!d_profile.white) {
+            std::vector<double> surprises;
+            d_noise.replay([&] { surprises.push_back(next.model.surprise(next.method->statistic())); }, true);
+            next.correction = tail_law::correcting(std::move(surprises), 1.5 * d_profile.windows);
+        }
+        d_candidates.push_back(std::move(next));
+    }
+}
+
+bool window_judge::is_louder(double level_db) const
+{
+    if (!d_profile.power) { return false; }
+    // A carrier at DC is removed with the receiver's offset, but it is power all the same.
+    const bool whole_band = d_window.spectrum().layout().is_whole_band();
+    const double with_dc = decibels((d_window.power() + d_window.dc_power()) / (*d_profile.power + d_profile.dc_power));
+    return std::max(level_db, whole_band ? with_dc : level_db) >= loud_db + (d_site_noise ? 3 : 0);
+}
+
+decision window_judge::operator()(sample_view window)
+{
+    decision d;
+    if (const char* fault = d_window.load(window)) {
+        d.reason = fault;
+        return d;
+    }
+    d_window.measure();
+    d.level_db = decibels(d_window.power() / d_profile.power.value_or(NAN));
+    if (d.level_db <= quiet_db) {
+        d.reason = "too quiet";
+        return d;
+    }
+
+    // A match that fits outranks one that does not, and then the more surprising wins.
+    std::pair<bool, double> best{ false, -1 };
+    const decision blank = d;
+    for (candidate& c : d_candidates) {
+        decision trial = blank;
+        trial.statistic = c.method->statistic();
+        if (!std::isfinite(trial.statistic)) {
+            trial.reason = "not finite";
+            return trial;
+        }
+        const double surprise = c.correction.surprise(c.model.surprise(trial.statistic));
+        const std::pair rank{ surprise > d_needed_surprise && c.method->describe(trial), surprise };
+        if (rank > best) {
+            best = rank;
+            d = std::move(trial);
+            d.threshold = c.model.statistic_at(c.correction.statistic_at(d_needed_surprise));
+            d.match = c.name;
+        }
+    }
+    d.p_value = any_of(std::exp(-best.second), d_candidates.size());
+    if (best.first) {
+        d.verdict = state::present;
+        if (std::isnan(d.snr_db) && d.level_db > 0) { d.snr_db = decibels(std::pow(10, d.level_db / 10) - 1); }
+        return d;
+    }
+    if (best.second > d_needed_surprise) {
+        d.reason = "mismatch";
+    } else if (is_louder(d.level_db)) {
+        d.reason = "louder";
+    } else if (d_shape.differs(d_window.spectrum().power())) {
+        d.reason = "shape";
+    }
+    d.verdict = d.reason.empty() ? state::absent : state::other;
+    d.snr_db = d.offset = NAN;
+    d.pilot_only = false;
+    d.match.clear();
+    return d;
+}
+
+} // namespace gr::kernelsense

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "sensing/matcher.h"
+#include "sensing/shape_check.h"
+
+namespace gr::kernelsense {
+
+//! Calibrates a matcher for each template, and turns their scores into a state.
+class window_judge
+{
+public:
+    window_judge(const std::vector<signal_template>& templates, const noise_source& noise, const sensing_settings& settings, bool iq);
+
+    decision operator()(sample_view window);
+
+private:
+    struct candidate {
+        std::string name;
+        std::unique_ptr<matcher> method;
+        tail_law model;
+        tail_law correction;
+    };
+
+    bool is_louder(double level_db) const;
+
+    observer d_window;
+    noise_windows d_noise;
+    noise_profile d_profile;
+    shape_check d_shape;
+    std::vector<candidate> d_candidates;
+    double d_needed_surprise;
+    bool d_site_noise;
+};
+
+} // namespace gr::kernelsense

@@ -1,0 +1,17 @@
+find_package(pybind11 2.9 REQUIRED)
+include(GrPython) # sets GR_PYTHON_DIR, where GNU Radio's modules go under this prefix
+
+file(GLOB sources CONFIGURE_DEPENDS bindings/*.cc)
+pybind11_add_module(kernelsense_python NO_EXTRAS ${sources})
+target_link_libraries(kernelsense_python PRIVATE gnuradio-kernelsense kernelsense-private)
+# Glue is not worth optimising, and takes most of the build if it is.
+target_compile_options(kernelsense_python PRIVATE $<$<CONFIG:Release>:-O1>)
+
+set(package_dir ${GR_PYTHON_DIR}/gnuradio/kernelsense)
+cmake_path(ABSOLUTE_PATH package_dir BASE_DIRECTORY ${CMAKE_INSTALL_PREFIX} OUTPUT_VARIABLE full_package_dir)
+file(RELATIVE_PATH to_library ${full_package_dir} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_target_properties(kernelsense_python PROPERTIES INSTALL_RPATH "$ORIGIN/${to_library}")
+install(TARGETS kernelsense_python DESTINATION ${package_dir})
+install(DIRECTORY ./ DESTINATION ${package_dir}
+    PATTERN bindings EXCLUDE PATTERN __pycache__ EXCLUDE PATTERN CMakeLists.txt EXCLUDE)
+set(GR_PYTHON_DIR ${GR_PYTHON_DIR} PARENT_SCOPE)

@@ -1,0 +1,98 @@
+"""The C++ blocks, with constructors that take what the functions take."""
+
+from __future__ import annotations
+
+import os
+from typing import Any, ClassVar
+
+from . import kernelsense_python as native
+from .arguments import number, sample_count, whole
+from .recordings.recording import PathLike
+from .sensing import Length, Noise, Templates, as_noise, as_templates, learning_settings, sensing_settings
+
+
+class _Framer(native.framer):
+    iq: ClassVar[bool]
+
+    def __init__(self, length: int = 32, hop: int | None = None) -> None:
+        native.framer.__init__(self, self.iq, whole(length, "length"), 0 if hop is None else whole(hop, "hop"))
+
+
+class framer_c(_Framer):
+    """Cuts a stream into vectors of `length` samples, `hop` apart."""
+
+    iq = True
+
+
+class framer_f(_Framer):
+    __doc__ = framer_c.__doc__
+    iq = False
+
+
+class _Learner(native.template_learner):
+    iq: ClassVar[bool]
+
+    def __init__(self, sample_rate: float, *, duration: Length = "1s", path: PathLike = "", at_start: bool = True, vlen: int = 1, **options: Any) -> None:
+        rate = number(sample_rate, "sample_rate")
+        native.template_learner.__init__(self, self.iq, rate, learning_settings(**options), sample_count(duration, rate, "duration"), os.fspath(path), at_start, whole(vlen, "vlen"))
+
+
+class template_learner_c(_Learner):
+    """Learns from `duration` of stream, at start and on each message to "learn".
+
+    The template goes out on "template", and to `path`. Options are as for learn().
+    """
+
+    iq = True
+
+
+class template_learner_f(_Learner):
+    __doc__ = template_learner_c.__doc__
+    iq = False
+
+
+class _Detector(native.kftm_detector):
+    iq: ClassVar[bool]
+
+    def __init__(self, template: Templates, noise: Noise, sample_rate: float, *, vlen: int = 1, **options: Any) -> None:
+        settings = sensing_settings(sample_rate, **options)
+        native.kftm_detector.__init__(self, self.iq, as_templates(template), as_noise(noise, settings), settings, whole(vlen, "vlen"))
+
+    def set_template(self, template: Templates) -> None:
+        self._set_templates(as_templates(template))
+
+    def set_noise(self, noise: Noise) -> None:
+        self._set_noise(as_noise(noise, self.settings()))
+
+    def set_window(self, window: Length) -> None:
+        self._set_window(0 if window is None else sample_count(window, self.settings().sample_rate, "window"))
+
+
+class kftm_detector_c(_Detector):
+    """Judges a stream, or frames of `vlen` samples. Options are as for sense().
+
+    Messages go out on "decisions" and "status", and come in on "template" and "calibrate".
+    Two optional outputs hold the statistic and its threshold.
+    """
+
+    iq = True
+
+
+class kftm_detector_f(_Detector):
+    __doc__ = kftm_detector_c.__doc__
+    iq = False
+
+
+class sensor_c(kftm_detector_c):
+    """A raw stream in, and a PDU for each window out on "decisions". Options are as for sense()."""
+
+
+class sensor_f(kftm_detector_f):
+    __doc__ = sensor_c.__doc__
+
+
+class json_logger(native.json_logger):
+    """Appends each message on "in" to a file ("-" is stdout), as a line of JSON."""
+
+    def __init__(self, path: PathLike, *, producers: int = 1) -> None:
+        native.json_logger.__init__(self, os.fspath(path), whole(producers, "producers"))

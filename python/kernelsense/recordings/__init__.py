@@ -1,0 +1,1 @@
+"""Reading and annotating the files that radios and their programs write."""
