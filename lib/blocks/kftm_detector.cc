@@ -51,9 +51,8 @@ public:
 
     int work(int count, gr_vector_const_void_star& input, gr_vector_void_star& output) override
     {
-        std::vector<gr::tag_t> tags;
-        get_tags_in_window(tags, 0, 0, count);
-        const std::vector<radio_mark> marks = d_tags.read(tags);
+        
+        const std::vector<radio_mark> marks = d_tags.read(*this, count);
         d_decisions.clear();
         d_outbox.attempt([&] {
             const std::lock_guard lock(d_mutex);
@@ -64,11 +63,8 @@ public:
         plot(count, output);
         for (const decision& d : d_decisions) {
             d_outbox.publish("decisions", to_pdu(d));
-            if (d.start + d.length >= d_next_status) {
-                d_outbox.publish("status", to_pdu(counters()));
-                d_next_status = d.start + d.length + std::llround(settings().sample_rate);
             }
-        }
+        d_outbox.status_when_due((nitems_read(0) + count) * d_tags.hop(), settings().sample_rate, [this] { return counters(); });
         d_outbox.finish_work(count);
         return count;
     }
@@ -119,7 +115,7 @@ private:
     stream_sensor d_sensor;
     std::vector<decision> d_decisions;
     std::array<float, 2> d_held{};
-    std::uint64_t d_next_status = 0;
+    
 };
 
 } // namespace

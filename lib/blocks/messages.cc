@@ -72,6 +72,17 @@ decision decision_from(const pmt::pmt_t& pdu)
     return d;
 }
 
+pmt::pmt_t to_pdu(const change_event& event)
+{
+    const pmt::pmt_t bands = pmt::make_vector(event.bands.size(), pmt::PMT_NIL);
+    for (std::size_t i = 0; i < event.bands.size(); ++i) {
+        const band_change& band = event.bands[i];
+        pmt::vector_set(bands, i, pdu_builder().add(keys::low(), band.low).add(keys::high(), band.high).add(keys::change_db(), band.change_db).dict());
+    }
+    return pdu_builder().add(keys::index(), event.index).add(keys::detected_at(), event.detected_at).add(keys::length(), event.length).add(keys::time(), event.time)
+        .add(keys::frequency(), event.frequency).add(keys::statistic(), event.statistic).add(keys::threshold(), event.threshold).add(keys::bands(), bands).pdu();
+}
+
 pmt::pmt_t to_pdu(const sensing_counters& counters)
 {
     return pdu_builder().add(keys::judged(), counters.judged).add(keys::lost(), counters.lost).add(keys::samples_lost(), counters.samples_lost).pdu();

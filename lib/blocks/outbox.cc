@@ -26,14 +26,24 @@ void outbox::publish(const char* port, const pmt::pmt_t& message)
     if (++d_unread >= most_unread) { wait_for_readers(); }
 }
 
+void outbox::status_when_due(std::uint64_t position, double interval, const std::function<sensing_counters()>& counters)
+{
+    if (position >= d_next_status) {
+        publish("status", to_pdu(counters()));
+        d_next_status = position + std::llround(interval);
+    }
+}
+
+stream_input input_state(gr::block& block)
+{
+    const gr::buffer_reader_sptr input = block.detail()->input(0);
+    const gr::thread::scoped_lock lock(*input->mutex());
+    return { input->items_available(), input->done() };
+}
+
 void outbox::finish_work(int consumed)
 {
-    if (d_unread == 0) { return; }
-    const gr::buffer_reader_sptr input = d_owner.detail()->input(0);
-    gr::thread::scoped_lock lock(*input->mutex());
-    const bool more_to_come = input->items_available() > consumed;
-    lock.unlock();
-    if (!more_to_come) { wait_for_readers(); }
+    if (d_unread > 0 && input_state(d_owner).available <= consumed) { wait_for_readers(); }
 }
 
 void outbox::wait_for_readers()

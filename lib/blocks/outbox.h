@@ -1,6 +1,7 @@
 #pragma once
 
 #include <gnuradio/block.h>
+#include <gnuradio/kernelsense/sensing.h>
 
 #include <functional>
 #include <set>
@@ -21,6 +22,8 @@ public:
     outbox(gr::block& owner, const std::vector<const char*>& ports);
 
     void publish(const char* port, const pmt::pmt_t& message);
+    //! Sends the counters to "status" at first, and each time `position` has advanced by `interval`.
+    void status_when_due(std::uint64_t position, double interval, const std::function<sensing_counters()>& counters);
     //! Call at the end of work(), with the number of items that it is about to consume.
     void finish_work(int consumed);
     //! Runs a request. A failure is logged and sent to "status": a throw would hang the flowgraph.
@@ -33,7 +36,14 @@ private:
     std::vector<pmt::pmt_t> d_ports;
     std::set<std::string> d_deaf; //!< readers that were waited for in vain
     std::size_t d_unread = 0;
+    std::uint64_t d_next_status = 0;
 };
+
+struct stream_input {
+    int available;
+    bool ended;
+};
+stream_input input_state(gr::block& block);
 
 gr::io_signature::sptr sample_port(bool iq, std::size_t vlen = 1);
 gr::io_signature::sptr no_ports();

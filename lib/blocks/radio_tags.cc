@@ -2,6 +2,8 @@
 
 #include "blocks/pdu.h"
 
+#include <gnuradio/block_detail.h>
+
 #include <map>
 
 namespace gr::kernelsense {
@@ -29,8 +31,10 @@ bool is_radio_tag(const gr::tag_t& tag) { return tag.key == keys::rx_time() || t
 
 pmt::pmt_t raw_tag_value(const gr::tag_t& tag) { return pmt::make_tuple(pmt::from_uint64(tag.offset), tag.key, tag.value); }
 
-std::vector<radio_mark> tag_reader::read(const std::vector<gr::tag_t>& tags)
+std::vector<radio_mark> tag_reader::read(gr::block& reader, std::size_t items)
 {
+    std::vector<gr::tag_t> tags;
+    reader.detail()->get_tags_in_range(tags, 0, reader.nitems_read(0), reader.nitems_read(0) + items, reader.unique_id());
     for (const gr::tag_t& tag : tags) {
         if (tag.key == keys::frame_hop() && number_of(tag.value) >= 1 && number_of(tag.value) <= 1e9) {
             d_hop = static_cast<std::size_t>(number_of(tag.value));

@@ -35,9 +35,8 @@ public:
 
     int work(int count, gr_vector_const_void_star& input, gr_vector_void_star& /*output*/) override
     {
-        std::vector<gr::tag_t> tags;
-        get_tags_in_window(tags, 0, 0, count);
-        for (const radio_mark& mark : d_tags.read(tags)) { d_timeline.mark(mark); }
+        
+        for (const radio_mark& mark : d_tags.read(*this, count)) { d_timeline.mark(mark); }
         sample_view samples = d_unframe(input[0], count, d_tags.hop());
         d_outbox.attempt([&] {
             if (d_requested.exchange(false)) { restart(); }

@@ -22,6 +22,18 @@ struct gated_recording {
     double power = 0; //!< while on
 };
 
+//! Whether the gates at or under `threshold` have a signal's ripple, as an idle LTE cell's do.
+bool quiet_part_has_signal(sample_view samples, const doubles& powers, double threshold)
+{
+    sample_buffer quiet;
+    for (index_t g = 0; g < powers.size() && quiet.size() < (std::size_t{ 1 } << 20); ++g) {
+        if (powers[g] > 0 && powers[g] <= threshold) { quiet.append(samples.slice(g * gate_size, gate_size)); }
+    }
+    if (quiet.size() < least_samples) { return false; }
+    const auto found = find_signature(average_spectrum(quiet.view(), 1, resolution_for(quiet.size(), 2048)));
+    return found && found->fills_band;
+}
+
 gated_recording gate(sample_buffer all)
 {
     const std::size_t gates = all.size() / gate_size;
@@ -47,7 +59,8 @@ gated_recording gate(sample_buffer all)
     // The loud level is that of the eighth loudest gate at most, so a click cannot set it.
     const double loud = quantile(powers, 1 - std::min(0.5, std::max(0.002, 8.0 / gates)));
     const double quiet = std::max(quantile(powers, 0.1), 1e-2 * loud);
-    const double threshold = loud > 1.6 * quiet ? std::sqrt(loud * quiet) : 0;
+    const double between = std::sqrt(loud * quiet);
+    const double threshold = loud > 1.6 * quiet && !quiet_part_has_signal(all.view(), powers, between) ? between : 0;
     gated_recording gated;
     std::size_t burst = 0;
     for (std::size_t g = 0; g < gates; ++g) {

@@ -40,10 +40,11 @@ doubles periodic_ripple(const doubles& wiggle)
         constexpr double faintest = 0.015;
         doubles mirrored(2 * magnitudes.size());
         mirrored << magnitudes, magnitudes.reverse();
-        doubles peaks = (magnitudes > 4.5 * running_median(mirrored, 32).head(magnitudes.size())).select(magnitudes, 0);
+        const doubles usual = running_median(mirrored, 32).head(magnitudes.size());
+        doubles peaks = (magnitudes > 4.5 * usual && magnitudes > faintest).select(magnitudes, 0);
         peaks.head(channel_lags) = 0;
-        const double strongest = peaks.maxCoeff();
-        return (peaks > (strongest > faintest ? 0.08 * strongest : 1e300)).eval();
+        // A ripple that changes phase across the band spills into the lags beside its own.
+        return (running_max(peaks, 3) > 0.15 * peaks.maxCoeff() && magnitudes > 2.5 * usual).eval();
     });
 }
 
@@ -68,6 +69,15 @@ bool belongs(const signature::line& line, const average_spectrum& spectrum, cons
     const double here = smooth[wrap(std::lround(bin), excess.size())];
     const double further_in = smooth[wrap(std::lround(bin - std::copysign(0.06 * width, from_middle)), excess.size())];
     return here > 0.1 * further_in && here < 0.85 * further_in && line.power > 0.005 * band.power;
+}
+
+//! Where an upright edge with the same area would stand. Unlike the box, it ignores the floor's tilt.
+double lower_half_power_edge(const doubles& excess, index_t box_edge, index_t width)
+{
+    const index_t slope = width / 12;
+    const index_t top = box_edge + slope;
+    const double height = excess.segment(top, slope / 2 + 1).mean();
+    return top - std::min(excess.head(top).sum() / std::max(height, 1e-300), 2.0 * slope);
 }
 
 signature assemble(const average_spectrum& source, const doubles& spectrum, lines_t lines)
@@ -152,7 +162,11 @@ std::optional<signature> find_signature(average_spectrum spectrum)
     lines.erase(std::remove_if(lines.begin(), lines.end(), [&](const auto& line) { return !belongs(line, spectrum, *band, excess); }), lines.end());
     signature found = assemble(spectrum, excess, lines);
     found.flat_top = band->flat_top;
-    if (band->flat_top) { found.center = spectrum.frequency((band->low + band->high - 1) / 2.0); }
+    if (band->flat_top) {
+        const index_t width = band->high - band->low;
+        const double high = bins - lower_half_power_edge(excess.reverse(), bins - band->high, width);
+        found.center = spectrum.frequency((lower_half_power_edge(excess, band->low, width) + high - 1) / 2);
+    }
     return found;
 }
 

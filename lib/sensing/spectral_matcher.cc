@@ -87,6 +87,9 @@ private:
     void measure_cells()
     {
         volk_32f_x2_multiply_32f(d_whitened.data(), d_spectrum.power().data(), d_whitening.data(), d_whitened.size());
+        // The bin at DC is a copy of its neighbours. A far one keeps the bins there independent.
+        const index_t dc = -d_spectrum.layout().first_bin;
+        if (dc >= 0 && dc < d_whitened.size()) { d_whitened[dc] = d_whitened[(dc + 5 * d_whitened.size() / 11) % d_whitened.size()]; }
         d_cells = group_means(d_whitened, d_plan.cells);
     }
 

@@ -81,7 +81,7 @@ void spectrometer::measure(sample_view centered)
             }
         }
     }
-    // Removing the mean emptied the bin at DC. A far bin is too unlike it, so use a near one.
+    // Removing the mean emptied the bin at DC.
     const index_t dc = -l.first_bin;
     if (dc >= 0 && dc + 2 < l.bins) { d_power[dc] = (d_power[dc + 1] + d_power[dc > 0 ? dc - 1 : 2]) / 2; }
 }

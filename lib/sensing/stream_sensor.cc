@@ -1,3 +1,4 @@
+#include "kernels/cut.h"
 #include "kernels/require.h"
 
 #include <gnuradio/kernelsense/sensing.h>
@@ -30,22 +31,7 @@ sensing_counters stream_sensor::counters() const { return { d_counters.judged, d
 void stream_sensor::push(sample_view samples, std::vector<decision>& decisions)
 {
     require(samples.iq == d_setup.iq(), "the sensor takes {} samples", d_setup.iq() ? "IQ" : "real");
-    const std::size_t window = d_setup.window();
-    for (;;) {
-        if (d_partial.size() >= window) { // more than a window only after the window shrank
-            decisions.push_back(decide(d_partial.view().slice(0, window)));
-            d_partial.data.erase(d_partial.data.begin(), d_partial.data.begin() + window * samples.width());
-            continue;
-        }
-        const sample_view part = samples.slice(0, std::min(samples.size, window - d_partial.size()));
-        if (part.size == 0) { return; }
-        if (part.size == window) {
-            decisions.push_back(decide(part));
-        } else {
-            d_partial.append(part);
-        }
-        samples = samples.slice(part.size, samples.size - part.size);
-    }
+    cut_into(d_setup.window(), samples, d_partial, [&](sample_view window) { decisions.push_back(decide(window)); });
 }
 
 bool stream_sensor::sees_gaps(std::uint64_t start) const

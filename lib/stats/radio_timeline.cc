@@ -46,7 +46,7 @@ void radio_timeline::mark(const radio_mark& m)
     if (m.gap) { next.cause = "gap"; }
     const auto unsettle = [&](const char* cause) {
         next.cause = cause;
-        next.settled_at = next.start + std::llround(d_settle * d_sample_rate);
+        next.settled_at = next.start + std::llround(d_settle * old_rate);
     };
     if (m.frequency) {
         // Radios round what they are asked for, so only their own word counts as a tuning.

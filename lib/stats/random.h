@@ -27,7 +27,8 @@ public:
         return z ^ (z >> 31);
     }
 
-    std::size_t below(std::size_t count) { return (*this)() % count; }
+    //! For counts under 2^32.
+    std::size_t below(std::size_t count) { return ((*this)() >> 32) * count >> 32; }
     double uniform() { return boost::random::uniform_01<double>()(*this); }
     double normal() { return boost::random::normal_distribution<double>()(*this); }
 

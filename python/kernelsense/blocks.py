@@ -5,8 +5,11 @@ from __future__ import annotations
 import os
 from typing import Any, ClassVar
 
+from numpy.typing import ArrayLike
+
 from . import kernelsense_python as native
-from .arguments import number, sample_count, whole
+from .arguments import as_vectors, number, sample_count, whole
+from .changes import change_settings, monitor_settings
 from .recordings.recording import PathLike
 from .sensing import Length, Noise, Templates, as_noise, as_templates, learning_settings, sensing_settings
 
@@ -96,3 +99,50 @@ class json_logger(native.json_logger):
 
     def __init__(self, path: PathLike, *, producers: int = 1) -> None:
         native.json_logger.__init__(self, os.fspath(path), whole(producers, "producers"))
+
+
+class _Features(native.spectral_features):
+    iq: ClassVar[bool]
+
+    def __init__(self, bins: int = 64, average: int = 4) -> None:
+        native.spectral_features.__init__(self, self.iq, whole(bins, "bins"), whole(average, "average"))
+
+
+class spectral_features_c(_Features):
+    """Magnitude spectra of `bins` bins, each from `average` frames."""
+
+    iq = True
+
+
+class spectral_features_f(_Features):
+    __doc__ = spectral_features_c.__doc__
+    iq = False
+
+
+class change_detector(native.change_detector):
+    """Watches vectors of `vlen` floats. Options are as for detect_changes().
+
+    Events go out on "changes", and as "change" tags on the optional output.
+    """
+
+    def __init__(self, vlen: int, *, reference: ArrayLike | None = None, sample_rate: float = 1.0, settle: float = native.DEFAULT_SETTLE, **options: Any) -> None:
+        rows = None if reference is None else as_vectors(reference, "reference")
+        native.change_detector.__init__(self, whole(vlen, "vlen"), change_settings(**options), rows, number(sample_rate, "sample_rate"), number(settle, "settle"))
+
+
+class _Monitor(native.change_monitor):
+    iq: ClassVar[bool]
+
+    def __init__(self, sample_rate: float, *, false_alarms_per_hour: float = 1.0, **options: Any) -> None:
+        native.change_monitor.__init__(self, self.iq, monitor_settings(sample_rate, false_alarms_per_hour, **options))
+
+
+class change_monitor_c(_Monitor):
+    """A raw stream in, and a PDU for each change out on "changes". Options are as for monitor_changes()."""
+
+    iq = True
+
+
+class change_monitor_f(_Monitor):
+    __doc__ = change_monitor_c.__doc__
+    iq = False

@@ -23,6 +23,13 @@
     X(level_db, "double", "dB: the window's power over the noise recording's") \
     X(pilot_only, "bool", "the match rests on a lone pilot") \
     X(match, "symbol", "the name of the template that fits best") \
+    X(index, "uint64", "the estimated place of a change, in the raw stream") \
+    X(detected_at, "uint64", "the last sample or vector that had been seen when it was found") \
+    X(bands, "vector", "the bands that changed, largest first: dictionaries of the next three") \
+    X(low, "double", "Hz: a band's lower edge, absolute if the tuning is known") \
+    X(high, "double", "Hz: its upper edge") \
+    X(change_db, "double", "dB: how far its power rose") \
+    X(change, "dict", "tag: a change's metadata, on the vector that revealed it") \
     X(judged, "uint64", "windows or vectors judged so far") \
     X(lost, "uint64", "windows or vectors that could not be judged") \
     X(samples_lost, "uint64", "samples that the radio dropped, going by rx_time") \

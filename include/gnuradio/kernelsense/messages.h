@@ -1,5 +1,6 @@
 #pragma once
 
+#include <gnuradio/kernelsense/change_detection.h>
 #include <gnuradio/kernelsense/keys.h>
 #include <gnuradio/kernelsense/sensing.h>
 
@@ -7,6 +8,7 @@
 namespace gr::kernelsense {
 
 pmt::pmt_t to_pdu(const decision& d);
+pmt::pmt_t to_pdu(const change_event& event);
 pmt::pmt_t to_pdu(const sensing_counters& counters);
 //! The template's file, as the bytes of a PDU.
 pmt::pmt_t to_pdu(const signal_template& t);

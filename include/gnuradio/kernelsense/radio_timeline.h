@@ -41,6 +41,7 @@ public:
     std::string fault(std::uint64_t start, std::uint64_t end) const;
     //! The radio's time, or seconds of stream if it never gave one.
     double time_at(std::uint64_t index) const;
+    double rate_at(std::uint64_t index) const { return at(index).rate.value_or(d_sample_rate); }
     std::optional<double> frequency_at(std::uint64_t index) const;
     //! Frees what is known of samples before `index`.
     void forget_before(std::uint64_t index);

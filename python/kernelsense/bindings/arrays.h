@@ -26,6 +26,13 @@ rows_view<T> rows_of(const array<T>& a)
     return rows_view<T>(a.data(), a.shape(0), a.shape(1));
 }
 
+//! Calls `use` with the rows, as floats if that is what they are, so that they are not copied.
+template <class Use>
+auto with_rows(const py::array& a, Use use)
+{
+    return py::isinstance<array<float>>(a) ? use(rows_of(array<float>(a))) : use(rows_of(array<double>(a)));
+}
+
 //! The Python side has made it a contiguous float32 or complex64 array.
 inline sample_view samples_of(const py::array& a)
 {
@@ -47,6 +54,7 @@ auto released(Work work)
 
 void bind_kernels(py::module& m);
 void bind_sensing(py::module& m);
+void bind_change(py::module& m);
 void bind_blocks(py::module& m);
 
 } // namespace gr::kernelsense

@@ -1,6 +1,9 @@
 #include "arrays.h"
 #include "blocks/radio_tags.h"
 
+#include <gnuradio/kernelsense/change_detector.h>
+#include <gnuradio/kernelsense/change_monitor.h>
+#include <gnuradio/kernelsense/spectral_features.h>
 #include <gnuradio/kernelsense/framer.h>
 #include <gnuradio/kernelsense/json_logger.h>
 #include <gnuradio/kernelsense/kftm_detector.h>
@@ -24,6 +27,17 @@ void bind_blocks(py::module& m)
     m.def("tags_of", tags_of);
 
     block_class<framer, gr::sync_decimator, gr::sync_block>(m, "framer").def(py::init(&framer::make));
+    block_class<spectral_features, gr::sync_decimator, gr::sync_block>(m, "spectral_features").def(py::init(&spectral_features::make));
+    block_class<change_detector, gr::sync_block>(m, "change_detector")
+        .def(py::init([](std::size_t vlen, const change_settings& settings, const std::optional<array<double>>& reference, double sample_rate, double settle) {
+            return change_detector::make(vlen, settings, reference ? rows_of(*reference) : rows_view<double>(), sample_rate, settle);
+        }))
+        .def("set_run_length", &change_detector::set_run_length, "run_length"_a, unlocked())
+        .def("counters", &change_detector::counters, unlocked());
+    block_class<change_monitor, gr::sync_block>(m, "change_monitor")
+        .def(py::init(&change_monitor::make))
+        .def("set_false_alarms_per_hour", &change_monitor::set_false_alarms_per_hour, "rate"_a, unlocked())
+        .def("counters", &change_monitor::counters, unlocked());
     block_class<json_logger>(m, "json_logger").def(py::init(&json_logger::make));
     block_class<template_learner, gr::sync_block>(m, "template_learner")
         .def(py::init(&template_learner::make))

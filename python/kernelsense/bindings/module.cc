@@ -17,5 +17,6 @@ PYBIND11_MODULE(kernelsense_python, m)
     using namespace gr::kernelsense;
     bind_kernels(m);
     bind_sensing(m);
+    bind_change(m);
     bind_blocks(m);
 }

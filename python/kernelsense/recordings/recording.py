@@ -46,6 +46,7 @@ class Recording:
     channels: int = 1
     marks: list[Mark] = dataclasses.field(default_factory=list, repr=False)
     path: str = ""
+    data_offset: int | None = None  # where the samples begin, if they run on from there
     metadata: dict[str, object] = dataclasses.field(default_factory=dict, repr=False)  # SigMF
     on_read: Callable[[int], object] | None = dataclasses.field(default=None, repr=False)
 

@@ -86,7 +86,7 @@ def from_extents(path: str, encoding: Encoding, extents: list[tuple[int, int]]) 
                 done += got
         return encoding.decode(data)
 
-    return Recording(read, encoding.iq, count, format=encoding.name, channels=encoding.channels, path=path)
+    return Recording(read, encoding.iq, count, format=encoding.name, channels=encoding.channels, path=path, data_offset=extents[0][0] if all(sum(a) == b[0] for a, b in zip(extents, extents[1:])) else None)
 
 
 def from_pipe(pipe: BinaryIO, encoding: Encoding, name: str) -> Recording:

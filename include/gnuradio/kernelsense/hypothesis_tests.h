@@ -1,0 +1,40 @@
+#pragma once
+
+#include <gnuradio/kernelsense/kernel.h>
+
+#include <cstdint>
+#include <map>
+
+// The tests of "Kernel-Based Methods for Hypothesis Testing". docs/methods.md has the formulas.
+namespace gr::kernelsense {
+
+struct test_options {
+    std::string statistic;
+    std::optional<kernel> similarity; //!< the default is Gaussian, at the median distance
+    //! "limit", "spectrum", "moments", "bootstrap" or "permutation", which all assume
+    //! independent vectors, or "blocks", which does not.
+    std::string calibration = "blocks";
+    std::optional<double> gamma; //!< the default is a hundredth of the covariance's trace
+    double nu = 0.5;             //!< of the one-class SVMs of "kcd"
+    std::size_t resamples = 0;   //!< 0 means 999, or 199 for "kdr", "kcd" and "kcca"
+    std::uint64_t seed = 0;
+};
+
+struct test_result {
+    double statistic = 0;
+    double p_value = 1;
+    std::map<std::string, double> details; //!< such as d1, d2, gamma, sigma and block
+};
+
+//! The most vectors of a test that builds a Gram matrix.
+constexpr std::size_t most_test_vectors = 16384;
+
+//! "mmd", "mmd_biased", "mmd_linear_time", "kfda", "hotelling", "kdr" or "kcd".
+test_result two_sample_test(rows_view<double> x, rows_view<double> y, const test_options& options);
+//! From the Gram matrix of both samples, the first of which has `first_size` members.
+test_result two_sample_test(rows_view<double> gram, std::size_t first_size, const test_options& options);
+
+//! "hsic", "kcca" or "nocco". With `precomputed`, x and y are their Gram matrices.
+test_result independence_test(rows_view<double> x, rows_view<double> y, const test_options& options, bool precomputed = false);
+
+} // namespace gr::kernelsense

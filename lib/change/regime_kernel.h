@@ -1,0 +1,43 @@
+#pragma once
+
+#include "kernels/gram.h"
+
+#include <gnuradio/kernelsense/change_detection.h>
+
+namespace gr::kernelsense {
+
+/*!
+ * \brief A kernel fitted to one stretch of a stream.
+ *
+ * KFDA is MMD after whitening, and whitening by a fixed covariance is only another kernel:
+ * k(x, y) less a product of a few coordinates of each. Those are appended to the vectors.
+ */
+class regime_kernel
+{
+public:
+    regime_kernel(const change_settings& settings, rows_view<double> sample);
+
+    //! How many of the sample's first vectors it learned too well to be tested on.
+    index_t vectors_used() const { return d_vectors_used; }
+    index_t width() const { return d_origin.size() + d_projection.rows(); }
+    //! The order of the kernel's values, under which a spread is only rounding error.
+    double resolution() const { return d_resolution; }
+    //! Writes the vectors as evaluate() needs them, each in width() numbers.
+    void embed(rows_view<double> vectors, double* out);
+    void evaluate(rows_view<double> rows, rows_view<double> columns, matrix<double>& out);
+
+private:
+    index_t d_vectors_used = 0;
+    double d_resolution = 1;
+    Eigen::RowVectorXd d_origin;
+    Eigen::RowVectorXd d_scale;
+    kernel d_kernel;
+    gram_columns<double> d_columns;
+    gram_columns<double> d_landmarks;
+    matrix<double> d_projection;
+    gram_columns<double> d_by_projection{ kernel::linear() };
+    gram_columns<double> d_whitening{ kernel::linear() };
+    matrix<double> d_removed;
+};
+
+} // namespace gr::kernelsense

@@ -1,0 +1,64 @@
+"""Kernel tests of whether two samples are alike, and of whether two series are independent."""
+
+from __future__ import annotations
+
+import dataclasses
+from typing import Any, Literal, Union
+
+from numpy.typing import ArrayLike
+
+from . import kernelsense_python as native
+from .arguments import as_vectors, number, optional_number, whole
+from .kernels import checked
+from .kernelsense_python import Kernel
+
+KernelChoice = Union[Kernel, Literal["precomputed"], None]
+
+
+@dataclasses.dataclass(frozen=True)
+class TestResult:
+    """`details` holds what was chosen or found on the way, such as sigma, gamma, d1 and d2."""
+
+    __test__ = False  # not a test for pytest to collect
+    statistic: float
+    p_value: float
+    details: dict[str, float]
+
+
+def _options(statistic: str, kernel: KernelChoice, calibration: str | None, gamma: float | None, nu: float, resamples: int | None, seed: int) -> native.TestOptions:
+    return native.TestOptions(
+        str(statistic), None if kernel in (None, "precomputed") else checked(kernel), str(calibration or "blocks"), optional_number(gamma, "gamma"),
+        number(nu, "nu"), 0 if resamples is None else whole(resamples, "resamples"), whole(seed, "seed", 0))
+
+
+def _result(found: Any) -> TestResult:
+    return TestResult(found.statistic, found.p_value, found.details)
+
+
+def two_sample_test(
+    x: ArrayLike, y: ArrayLike, *, statistic: str = "mmd", kernel: KernelChoice = None, calibration: str | None = None, gamma: float | None = None,
+    nu: float = 0.5, resamples: int | None = None, seed: int = 0,
+) -> TestResult:
+    """Tests whether the rows of x and of y come from one distribution.
+
+    `statistic` is "mmd", "mmd_biased", "mmd_linear_time", "kfda", "hotelling", "kdr" or "kcd".
+    The default calibration, "blocks", allows for correlated neighbours; "permutation",
+    "bootstrap", "limit", "spectrum" and "moments" do not. With kernel="precomputed", x is the
+    Gram matrix of both samples and y is the size of the first.
+    """
+    options = _options(statistic, kernel, calibration, gamma, nu, resamples, seed)
+    if kernel == "precomputed":
+        return _result(native.two_sample_test_on_gram(as_vectors(x, "x"), whole(y, "y, the size of the first sample,"), options))
+    return _result(native.two_sample_test(as_vectors(x, "x"), as_vectors(y, "y"), options))
+
+
+def independence_test(
+    x: ArrayLike, y: ArrayLike, *, statistic: str = "hsic", kernel: KernelChoice = None, calibration: str | None = None, gamma: float | None = None,
+    resamples: int | None = None, seed: int = 0,
+) -> TestResult:
+    """Tests whether the paired rows of x and y are independent, by "hsic", "kcca" or "nocco".
+
+    Calibrations are as for two_sample_test. With kernel="precomputed", x and y are Gram matrices.
+    """
+    options = _options(statistic, kernel, calibration, gamma, 0.5, resamples, seed)
+    return _result(native.independence_test(as_vectors(x, "x"), as_vectors(y, "y"), options, kernel == "precomputed"))

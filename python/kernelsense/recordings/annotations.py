@@ -1,0 +1,48 @@
+"""Results as SigMF annotations, in a new metadata file beside the recording."""
+
+from __future__ import annotations
+
+import copy
+import json
+import os
+from typing import Any, Iterable
+
+from ..files import refuse_to_replace, write_text
+from .recording import Recording
+from .sigmf import META
+from .storage import Encoding
+
+
+def check_destination(path: str) -> None:
+    if not path.endswith(META):
+        raise ValueError(f"annotations go in a new file whose name ends in {META}, not {path}")
+    refuse_to_replace(path)
+
+
+def annotation(start: int, count: int, label: str, comment: str = "") -> dict[str, Any]:
+    found = {"core:sample_start": int(start), "core:sample_count": int(count), "core:label": label, "core:generator": "gr-kernelsense"}
+    return found | ({"core:comment": comment} if comment else {})
+
+
+def describe(datatype: str, sample_rate: float, frequency: float | None) -> dict[str, Any]:
+    """The least metadata that a recording needs."""
+    capture = {"core:sample_start": 0} | ({} if frequency is None else {"core:frequency": frequency})
+    return {"global": {"core:datatype": datatype, "core:sample_rate": sample_rate, "core:version": "1.2.0"}, "captures": [capture], "annotations": []}
+
+
+def write_annotations(path: str, recording: Recording, annotations: Iterable[dict[str, Any]]) -> None:
+    """Writes the recording's own metadata and annotations, with these added."""
+    check_destination(path)
+    meta: dict[str, Any] = copy.deepcopy(recording.metadata) or describe(
+        recording.format if Encoding.named(recording.format) else "cf32_le" if recording.iq else "rf32_le", recording.sample_rate, recording.center_frequency)
+    if not recording.metadata and recording.data_offset:
+        meta["captures"][0]["core:header_bytes"] = recording.data_offset
+    beside = os.path.dirname(os.path.abspath(path)) == os.path.dirname(os.path.abspath(recording.path))
+    if beside and recording.data_offset is not None and not recording.path.endswith(".sigmf"):
+        meta["global"]["core:dataset"] = os.path.basename(recording.path)
+    else:
+        meta["global"]["core:metadata_only"] = True
+    first = meta["global"].get("core:offset", 0)
+    added = [a | {"core:sample_start": a["core:sample_start"] + first} for a in annotations]
+    meta["annotations"] = sorted(meta["annotations"] + added, key=lambda a: a.get("core:sample_start", 0))
+    write_text(path, json.dumps(meta, indent=2) + "\n", replace=False)
