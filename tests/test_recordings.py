@@ -40,8 +40,9 @@ def test_every_route_scales_alike(tmp_path, rng):
     expected = (codes / np.float32(32768)).view(np.complex64).ravel()
     codes.tofile(tmp_path / "r.CS16")
     np.save(tmp_path / "r.npy", expected.astype(complex))
-    for name, subtype in (("r.wav", "PCM_16"), ("24.wav", "PCM_24"), ("r.flac", "PCM_16"), ("r.rf64", "PCM_16")):
+    for name, subtype in (("r.wav", "PCM_16"), ("24.wav", "PCM_24"), ("r.flac", "PCM_16")):
         soundfile.write(tmp_path / name, codes, 48000, subtype)
+    soundfile.write(tmp_path / "rf64.wav", codes, 48000, format="RF64")
     for path in tmp_path.iterdir():
         assert np.array_equal(ks.read_recording(path, sample_rate=48000).samples, expected), path
     assert np.array_equal(ks.read_recording(tmp_path / "r.wav", channel=1).samples, expected.imag)

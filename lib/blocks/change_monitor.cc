@@ -27,9 +27,8 @@ public:
         return { d_monitor.judged(), d_monitor.lost(), d_monitor.samples_lost() };
     }
 
-    // One sample is left unread until the source ends, so that work() runs once more then, and
-    // can send the events that were still being measured.
-    void forecast(int noutput_items, gr_vector_int& required) override { required[0] = std::max(noutput_items, input_state(*this).ended ? 1 : 2); }
+    // At the end it sends the events that were still being measured.
+    void forecast(int noutput_items, gr_vector_int& required) override { required[0] = holding_back_forecast(*this, noutput_items); }
 
     int work(int count, gr_vector_const_void_star& input, gr_vector_void_star& /*output*/) override
     {

@@ -1,5 +1,6 @@
 #include "blocks/message_sink.h"
 #include "blocks/outbox.h"
+#include "sensing/whole_file.h"
 
 #include <gnuradio/kernelsense/json_logger.h>
 #include <gnuradio/kernelsense/messages.h>
@@ -13,14 +14,14 @@ namespace {
 class json_logger_impl : public json_logger, public message_sink
 {
 public:
-    json_logger_impl(const std::string& path, int producers) : gr::block("json_logger", no_ports(), no_ports()), message_sink(producers), d_out(path == "-" ? std::cout : d_file)
+    json_logger_impl(const std::string& path, int producers) : gr::block("json_logger", no_ports(), no_ports()), message_sink({ "in" }, producers), d_out(path == "-" ? std::cout : d_file)
     {
         if (path != "-") { d_file.open(path, std::ios::app); }
-        if (!d_out) { throw std::filesystem::filesystem_error("cannot open the log", path, std::error_code(errno, std::generic_category())); }
+        if (!d_out) { fail_on_file("cannot open the log", path); }
     }
 
 private:
-    void receive(const pmt::pmt_t& message) override
+    void receive(std::size_t /*port*/, const pmt::pmt_t& message) override
     {
         const bool was_good = d_out.good();
         d_out.clear();

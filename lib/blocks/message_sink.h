@@ -6,25 +6,28 @@
 
 namespace gr::kernelsense {
 
-//! A block with only a message port, "in". GNU Radio would end it with its first producer.
+//! A block with only message ports. GNU Radio would end it with the first of its producers.
 class message_sink : virtual public gr::block
 {
 protected:
-    explicit message_sink(int producers) : d_running(producers)
+    message_sink(const std::vector<std::string>& ports, int producers) : d_running(producers)
     {
         require(producers >= 1, "producers must be at least 1, not {}", producers);
-        const pmt::pmt_t in = pmt::intern("in");
-        message_port_register_in(in);
-        set_msg_handler(in, [this](const pmt::pmt_t& message) { receive(message); });
-        set_msg_handler(pmt::intern("system"), [this, in](const pmt::pmt_t& message) {
+        for (std::size_t i = 0; i < ports.size(); ++i) {
+            message_port_register_in(pmt::intern(ports[i]));
+            set_msg_handler(pmt::intern(ports[i]), [this, i](const pmt::pmt_t& message) { receive(i, message); });
+        }
+        set_msg_handler(pmt::intern("system"), [this, ports](const pmt::pmt_t& message) {
             if (--d_running > 0) { return; }
-            while (const pmt::pmt_t late = delete_head_nowait(in)) { receive(late); }
+            for (std::size_t i = 0; i < ports.size(); ++i) {
+                while (const pmt::pmt_t late = delete_head_nowait(pmt::intern(ports[i]))) { receive(i, late); }
+            }
             finish();
             system_handler(message);
         });
     }
 
-    virtual void receive(const pmt::pmt_t& message) = 0;
+    virtual void receive(std::size_t port, const pmt::pmt_t& message) = 0;
     virtual void finish() {}
 
 private:

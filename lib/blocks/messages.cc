@@ -43,12 +43,14 @@ double number_of(const pmt::pmt_t& value)
     return pmt::is_real(value) || pmt::is_integer(value) ? pmt::to_double(value) : NAN;
 }
 
-pmt::pmt_t to_pdu(const decision& d)
+pmt::pmt_t to_pdu(const decision& d) { return fields_of(d).pdu(); }
+
+pdu_builder fields_of(const decision& d)
 {
     return pdu_builder().add(keys::state(), name_of(d.verdict)).add(keys::reason(), d.reason).add(keys::start(), d.start).add(keys::length(), d.length)
-        .add(keys::time(), d.time).add(keys::frequency(), d.frequency).add(keys::p_value(), d.p_value).add(keys::statistic(), d.statistic)
+        .add(keys::time(), d.time).add(keys::duration(), d.duration).add(keys::frequency(), d.frequency).add(keys::p_value(), d.p_value).add(keys::statistic(), d.statistic)
         .add(keys::threshold(), d.threshold).add(keys::snr_db(), d.snr_db).add(keys::offset(), d.offset).add(keys::level_db(), d.level_db)
-        .add(keys::pilot_only(), d.pilot_only).add(keys::match(), d.match).pdu();
+        .add(keys::pilot_only(), d.pilot_only).add(keys::match(), d.match);
 }
 
 decision decision_from(const pmt::pmt_t& pdu)
@@ -65,10 +67,11 @@ decision decision_from(const pmt::pmt_t& pdu)
     d.match = text(keys::match());
     d.start = count(keys::start());
     d.length = count(keys::length());
-    d.time = number_of(field(keys::time()));
-    d.frequency = number_of(field(keys::frequency()));
-    d.p_value = number_of(field(keys::p_value()));
-    d.snr_db = number_of(field(keys::snr_db()));
+    for (const auto& [key, value] : { std::pair(keys::time(), &d.time), { keys::duration(), &d.duration }, { keys::frequency(), &d.frequency }, { keys::p_value(), &d.p_value },
+                                     { keys::statistic(), &d.statistic }, { keys::threshold(), &d.threshold }, { keys::snr_db(), &d.snr_db }, { keys::offset(), &d.offset }, { keys::level_db(), &d.level_db } }) {
+        *value = number_of(field(key));
+    }
+    d.pilot_only = field(keys::pilot_only()) == pmt::PMT_T;
     return d;
 }
 

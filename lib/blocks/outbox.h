@@ -29,8 +29,9 @@ public:
     //! Runs a request. A failure is logged and sent to "status": a throw would hang the flowgraph.
     void attempt(const std::function<void()>& request);
 
+void wait_for_readers();
+
 private:
-    void wait_for_readers();
 
     gr::block& d_owner;
     std::vector<pmt::pmt_t> d_ports;
@@ -44,6 +45,9 @@ struct stream_input {
     bool ended;
 };
 stream_input input_state(gr::block& block);
+//! The forecast of a sink that leaves one item unread until its source ends, so that work()
+//! runs once more then.
+inline int holding_back_forecast(gr::block& sink, int items) { return std::max(items, input_state(sink).ended ? 1 : 2); }
 
 gr::io_signature::sptr sample_port(bool iq, std::size_t vlen = 1);
 gr::io_signature::sptr no_ports();

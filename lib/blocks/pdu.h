@@ -30,6 +30,8 @@ private:
     std::vector<pmt::pmt_t> d_items;
 };
 
+pdu_builder fields_of(const decision& d);
+
 //! A number of any PMT type, or NaN.
 double number_of(const pmt::pmt_t& value);
 

@@ -10,6 +10,8 @@ namespace gr::kernelsense {
 namespace {
 
 constexpr index_t batch = 48;
+// Steps are watched only for what is out of all proportion, so they need no share of the alarms.
+constexpr double step_margin = 2.2;
 constexpr index_t least_reference = 6;
 constexpr index_t typical_reference = 24; // with fewer, the statistic is wilder than it will be
 
@@ -26,7 +28,8 @@ regime::regime(const change_settings& settings, rows_view<double> sample)
     const double persistence = std::max(0.0, d_memory) / (1 - std::min(d_memory, 0.97));
     matrix<double> embedded(sample.rows, d_kernel.width());
     d_kernel.embed(sample, embedded.data());
-    d_usual_step = std::max((embedded.bottomRows(sample.rows - 1) - embedded.topRows(sample.rows - 1)).rowwise().norm().mean(), 1e-9 * embedded.norm() + 1e-300);
+    const auto plain = embedded.leftCols(sample.cols);
+    d_usual_step = std::max((plain.bottomRows(sample.rows - 1) - plain.topRows(sample.rows - 1)).rowwise().norm().mean(), 1e-9 * plain.norm() + 1e-300);
     d_scales.push_back({ 0, alarm_threshold(1, 1) });
     const auto longest = static_cast<index_t>(settings.window);
     for (index_t window = std::min(longest, d_step == 1 ? 1 : 2 * d_step);; window = std::min(2 * window, longest)) {
@@ -40,7 +43,7 @@ regime::regime(const change_settings& settings, rows_view<double> sample)
 void regime::set_run_length(double run_length)
 {
     // Neighbouring scales often cross together, so they share less than a whole alarm each.
-    const double sharing = 0.72 * d_scales.size();
+    const double sharing = 0.75 * d_scales.size() - 0.5;
     for (scale& s : d_scales) { s.threshold.set_steps_per_alarm(run_length * sharing / d_step); }
 }
 
@@ -102,7 +105,8 @@ std::optional<regime::alarm> regime::watch(rows_view<double> vectors, bool may_f
 std::optional<regime::alarm> regime::step(rows_view<double> in_view, bool may_fire, bool on_trial)
 {
     const index_t size = d_sums.size();
-    if (++d_seen % d_step != 0) { return {}; }
+    // What was learned from a constant says nothing of the noise that follows it.
+    if (++d_seen % d_step != 0 || (on_trial && d_spread <= 1e-9 * d_kernel.resolution())) { return {}; }
     if (!on_trial && size >= typical_reference) {
         d_recent_spread += (d_sums.spread(0) - d_recent_spread) * d_step / (8.0 * view_length(d_settings));
     }
@@ -112,7 +116,7 @@ std::optional<regime::alarm> regime::step(rows_view<double> in_view, bool may_fi
         s.value = -INFINITY;
         if (reference < std::max(d_step == 1 ? least_reference : typical_reference, s.window)) { continue; }
         s.value = value_of(s.window, in_view, on_trial);
-        const double limit = s.threshold.with_margin(on_trial ? 1.25 + 8.0 / reference : 1);
+        const double limit = s.threshold.with_margin(s.window == 0 ? step_margin : (on_trial ? 1.25 + 8.0 / reference : 1));
         if (may_fire && s.value > limit && (!found || s.value / limit > found->statistic / found->threshold)) { found = { 0, 0, s.window, s.value, limit }; }
     }
     if (found) {
@@ -132,7 +136,7 @@ double regime::value_of(index_t window, rows_view<double> in_view, bool on_trial
     const index_t size = d_sums.size();
     if (window == 0) {
         // The log gives even Cauchy steps a tail that can be learned.
-        const double step = (matrix_of(in_view).row(size - 1) - matrix_of(in_view).row(size - 2)).norm();
+        const double step = (matrix_of(in_view).row(size - 1) - matrix_of(in_view).row(size - 2)).head(d_kernel.dimensions()).norm();
         return on_trial ? -INFINITY : std::log1p(std::min(step / d_usual_step, 1e30));
     }
     if (d_step > 1) { return fitted_statistic(in_view, window); }

@@ -19,6 +19,7 @@ public:
 
     //! How many of the sample's first vectors it learned too well to be tested on.
     index_t vectors_used() const { return d_vectors_used; }
+    index_t dimensions() const { return d_origin.size(); }
     index_t width() const { return d_origin.size() + d_projection.rows(); }
     //! The order of the kernel's values, under which a spread is only rounding error.
     double resolution() const { return d_resolution; }

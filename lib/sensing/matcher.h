@@ -26,6 +26,8 @@ public:
     //! For a window that passed the threshold: fills in what the method can say of the
     //! signal, and returns false if it is plainly another one.
     virtual bool describe(decision& /*d*/) { return true; }
+    //! The SNR, as a ratio, at which nine windows in ten pass `threshold`, or NaN if unknown.
+    virtual double sensitivity(double /*threshold*/, bool /*faded*/) { return NAN; }
 };
 
 std::unique_ptr<matcher> make_spectral_matcher(const signal_template& t, const calibration& c);

@@ -97,6 +97,7 @@ noise_profile::noise_profile(const noise_windows& noise, observer& through, bool
 
 double search_range(const signal_template& t, const sensing_settings& settings)
 {
+    if (t.shape.roams && !settings.max_offset) { return settings.sample_rate / 2; }
     const double frequency = settings.center_frequency.value_or(t.center_frequency.value_or(0));
     const double usual = std::max(std::min(25e3, 0.02 * settings.sample_rate), 60e-6 * std::abs(frequency));
     return settings.max_offset.value_or(std::min(usual, settings.sample_rate / 4));
@@ -141,8 +142,8 @@ void require_quiet(sample_view noise, const signal_template& t, const sensing_se
             return std::abs(line.frequency - settings.channel_offset - pilot.frequency - offset) < spectrum.bin_width &&
                    std::abs(std::log(line.power / (share * pilot.power))) < 1;
         });
-        const bool significant = match > 5 * std::sqrt(2 * jitter / bins * pattern.square().sum());
-        const bool alike = match * share > (t.shape.fills_band ? 0.2 : 0.45) * detail_energy;
+        const bool significant = match > (has_pilot ? 3 : 5) * std::sqrt(2 * jitter / bins * pattern.square().sum());
+        const bool alike = has_pilot || match * share > (t.shape.fills_band ? 0.08 : 0.45) * detail_energy;
         require(!significant || !alike || share < (has_pilot ? 0.01 : 0.1),
                 "the noise recording holds the transmitter, at about {:.0f}% of its power: record the noise with the transmitter off, "
                 "on an empty channel nearby, or without the antenna", std::min(100.0, 100 * share));

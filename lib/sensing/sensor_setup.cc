@@ -13,7 +13,7 @@ void validate(const sensing_settings& s)
     require(s.window_size() >= 64 && s.window_size() <= longest_window, "window must be from 64 to {} samples, not {}", longest_window, s.window_size());
     require(s.pfa >= 1e-12 && s.pfa < 1, "pfa must be at least 1e-12 and under 1, not {}", s.pfa);
     require(s.max_offset.value_or(0) >= 0 && s.max_offset.value_or(0) <= s.sample_rate / 2, "max_offset must be from 0 to half the sample rate ({:.10g} Hz), not {}", s.sample_rate / 2, s.max_offset.value_or(0));
-    require(std::isfinite(s.center_frequency.value_or(0) + s.channel_offset + s.channel_width) && s.channel_width >= 0, "frequencies must be finite, and channel_width 0 or more");
+    require(std::isfinite(s.center_frequency.value_or(0) + s.channel_offset + (s.band ? s.band->first + s.band->second : 0)), "frequencies must be finite");
     require(s.settle >= 0 && s.settle <= 60, "settle must be from 0 to 60 s, not {}", s.settle);
 }
 
@@ -24,7 +24,7 @@ void validate(const signal_template& t, const sensing_settings& s, bool iq, bool
     if (t.how == method::spectral) { return; }
     const std::string how = name_of(t.how);
     require(same_rate(t.sample_rate, s.sample_rate), "a {} template works only at the rate it was learned at, {:.10g} S/s, not at {:.10g} S/s: resample, or learn a spectral one", how, t.sample_rate, s.sample_rate);
-    require(alone && s.channel_width == 0 && s.channel_offset == 0 && !s.site_noise, "several templates, a channel and site_noise need the spectral method, not {}", how);
+    require(alone && !s.band && s.channel_offset == 0 && !s.site_noise, "several templates, channel_offset, band and site_noise need the spectral method, not {}", how);
     const std::size_t least = std::max<std::size_t>(2, 64 / t.frame + 1) * t.hop + t.frame;
     require(s.window_size() >= least, "window must be at least {} samples for this template's frames, not {}", least, s.window_size());
 }
@@ -61,7 +61,8 @@ sensor_setup::sensor_setup(std::vector<signal_template> templates, noise_source 
         const double rate = d_noise.sample_rate.value_or(settings.sample_rate);
         require(same_rate(rate, settings.sample_rate), "the noise was recorded at {:.10g} S/s, but the samples are at {:.10g} S/s: record both with the same settings", rate, settings.sample_rate);
     }
-    if (!d_templates.empty() && d_noise.from != noise_source::origin::stream) {
+    // Part of a channel may be watched with no template, for its level and shape alone.
+    if ((!d_templates.empty() || settings.band) && d_noise.from != noise_source::origin::stream) {
         d_judge = std::make_unique<window_judge>(d_templates, d_noise, d_settings, iq);
     }
 }
@@ -69,6 +70,8 @@ sensor_setup::sensor_setup(std::vector<signal_template> templates, noise_source 
 sensor_setup::sensor_setup(sensor_setup&&) noexcept = default;
 sensor_setup& sensor_setup::operator=(sensor_setup&&) noexcept = default;
 sensor_setup::~sensor_setup() = default;
+
+double sensor_setup::sensitivity_db(bool faded) { return d_judge ? d_judge->sensitivity_db(faded) : NAN; }
 
 decision sensor_setup::judge(sample_view window)
 {

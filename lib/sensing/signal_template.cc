@@ -1,13 +1,12 @@
 #include "kernels/dense.h"
+#include "sensing/whole_file.h"
 
 #include <gnuradio/kernelsense/signal_template.h>
 
 #include <boost/crc.hpp>
 #include <nlohmann/json.hpp>
-#include <unistd.h>
 
 #include <array>
-#include <atomic>
 #include <fstream>
 
 namespace gr::kernelsense {
@@ -33,11 +32,6 @@ std::uint32_t checksum(const json& body)
 json or_null(std::optional<double> value) { return value ? json(*value) : json(); }
 std::optional<double> if_given(const json& value) { return value.is_null() ? std::nullopt : std::optional(value.get<double>()); }
 
-[[noreturn]] void fail(const char* action, const std::filesystem::path& path)
-{
-    throw std::filesystem::filesystem_error(action, path, std::error_code(errno, std::generic_category()));
-}
-
 signal_template from_body(const json& body)
 {
     signal_template t;
@@ -55,6 +49,7 @@ signal_template from_body(const json& body)
     shape.at("center").get_to(t.shape.center);
     shape.at("fills_band").get_to(t.shape.fills_band);
     shape.at("flat_top").get_to(t.shape.flat_top);
+    shape.at("roams").get_to(t.shape.roams);
     for (const json& line : shape.at("lines")) { t.shape.lines.push_back({ line.at("frequency"), line.at("power") }); }
 
     if (t.how != method::spectral) {
@@ -109,7 +104,7 @@ std::string signal_template::to_json() const
         { "sample_rate", sample_rate }, { "center_frequency", or_null(center_frequency) }, { "samples_learned", samples_learned },
         { "normalization", "mean removed, then unit power" },
         { "signature", { { "first_frequency", shape.first_frequency }, { "bin_width", shape.bin_width }, { "spectrum", shape.spectrum },
-                         { "lines", lines }, { "center", shape.center }, { "fills_band", shape.fills_band }, { "flat_top", shape.flat_top } } },
+                         { "lines", lines }, { "center", shape.center }, { "fills_band", shape.fills_band }, { "flat_top", shape.flat_top }, { "roams", shape.roams } } },
     };
     if (how != method::spectral) {
         body["kernel"] = { { "name", similarity.name() }, { "degree", similarity.degree() }, { "offset", similarity.offset() }, { "sigma", or_null(similarity.sigma()) } };
@@ -148,18 +143,7 @@ signal_template signal_template::from_json(const std::string& text)
 void signal_template::save(const std::filesystem::path& path) const
 {
     validate();
-    const std::string text = to_json();
-    static std::atomic<unsigned> serial;
-    const std::filesystem::path draft = fmt::format("{}.{}-{}.part", path.string(), getpid(), serial++);
-    std::FILE* file = std::fopen(draft.c_str(), "wbx");
-    if (file == nullptr) { fail("cannot write the template", path); }
-    const bool written = std::fwrite(text.data(), 1, text.size(), file) == text.size() && std::fflush(file) == 0 && fsync(fileno(file)) == 0;
-    if (std::fclose(file) != 0 || !written || std::rename(draft.c_str(), path.c_str()) != 0) {
-        const int cause = errno;
-        unlink(draft.c_str());
-        errno = cause;
-        fail("cannot write the template", path);
-    }
+    write_whole_file(path, to_json());
 }
 
 signal_template signal_template::load(const std::filesystem::path& path)
@@ -167,7 +151,7 @@ signal_template signal_template::load(const std::filesystem::path& path)
     const auto size = std::filesystem::file_size(path);
     require(size <= largest_file, "{} is not a template: it is over {} MiB", path.string(), largest_file >> 20);
     std::string text(size, '\0');
-    if (!std::ifstream(path, std::ios::binary).read(text.data(), static_cast<std::streamsize>(size))) { fail("cannot read the template", path); }
+    if (!std::ifstream(path, std::ios::binary).read(text.data(), static_cast<std::streamsize>(size))) { fail_on_file("cannot read the template", path); }
     try {
         return from_json(text);
     } catch (const std::invalid_argument& error) {

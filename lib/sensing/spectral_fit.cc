@@ -57,8 +57,10 @@ spectral_fit::spectral_fit(const spectral_plan& plan, const floats& cells, index
     std::vector<double> floors;
     for (const region& r : split(outside, ones, 7)) { floors.push_back(r.mean()); }
     if (floors.empty() && !known_floor) { return; }
-    floor = std::max(floors.empty() ? *known_floor : quantile(floors, 0.4), 1e-7 * cells.mean());
-    if (known_floor && floor > 4 * *known_floor) { floor = *known_floor; } // neighbours on both sides
+    floor = floors.empty() ? INFINITY : std::max(quantile(floors, 0.4), 1e-7 * cells.mean());
+    // With no gap in view, or neighbours on both sides, the calibration must do. The site is
+    // taken to add 2 dB to it.
+    if (known_floor && floor > 4 * *known_floor) { floor = site_noise ? std::clamp<double>(cells.mean(), *known_floor, 1.6 * *known_floor) : *known_floor; }
 
     // Three deviations, and as much again as the noise's colour may have drifted.
     const auto doubt = [&](const region& r) {
@@ -80,6 +82,8 @@ spectral_fit::spectral_fit(const spectral_plan& plan, const floats& cells, index
     while (outside[low]) { ++low; }
     while (outside[high - 1]) { --high; }
     const index_t guard = std::max<index_t>(3, (high - low) / 16);
+    // A narrow signal on the very edge of the view is more likely a neighbour's skirt.
+    contradicted |= plan.roams && (low == 0 || high == plan.cells);
     if (low >= guard && high + guard <= plan.cells) {
         const double lowest = std::min<double>(floor, quantile(cells, 0.1) * (1 + 2 / std::sqrt(plan.cell_count())));
         const double base = plan.cell_count() >= 8 ? lowest : floor;

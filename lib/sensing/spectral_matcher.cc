@@ -36,7 +36,9 @@ public:
         d_score.emplace(d_plan, deflection());
     }
 
-    tail_law null_law(const calibration& c) override { return spectral_null_law(d_plan, d_discriminant, deflection(), c.settings.seed); }
+    tail_law null_law(const calibration& c) override { return spectral_null_law(d_plan, d_discriminant, deflection(), c.settings); }
+
+    double sensitivity(double threshold, bool faded) override { return spectral_sensitivity(d_plan, d_discriminant, deflection(), threshold, faded); }
 
     double statistic() override
     {
@@ -61,7 +63,7 @@ public:
         const index_t best = d_score->best_offset();
         const index_t place = d_plan.offset_cell[best];
         const spectral_fit fit(d_plan, d_cells, d_plan.cell_shifts[place], d_known_floor, d_site_noise);
-        d.offset = d_plan.offsets[best] * d_spectrum.layout().bin_width / 2;
+        d.offset = d_plan.home + d_plan.offsets[best] * d_spectrum.layout().bin_width / 2;
         double snr = fit.snr;
         bool fits = !fit.contradicted;
         if (!d_plan.pilots.empty()) {

@@ -25,11 +25,11 @@ std::size_t count_pilots(const signature& s, const spectrum_layout& layout)
 std::vector<spectral_plan::sweep> sweeps_for(const signal_template& t, const calibration& c)
 {
     const double half_bin = c.window.spectrum().layout().bin_width / 2;
-    const double range = search_range(t, c.settings);
+    const double range = std::min(search_range(t, c.settings), c.window.spectrum().layout().width() / 2 - half_bin);
     const index_t reach = std::lround(range / half_bin);
     const doubles spectrum = array_of(t.shape.spectrum).cast<double>();
     const double width = t.shape.bin_width / std::max(spectrum.square().sum(), 1e-30);
-    const bool off_center = t.iq && range > 0 && !t.shape.fills_band && spectrum.sum() > 0.5 && std::abs(t.shape.center) > std::max(0.002 * width, 0.2 * range);
+    const bool off_center = t.iq && range > 0 && !t.shape.roams && !t.shape.fills_band && spectrum.sum() > 0.5 && std::abs(t.shape.center) > std::max(0.002 * width, 0.2 * range);
     const index_t centered = off_center ? std::lround(-t.shape.center / half_bin) : 0;
     const index_t low = std::min<index_t>(0, centered) - reach;
     const index_t high = std::max<index_t>(0, centered) + reach;
@@ -58,10 +58,12 @@ double detection_snr(const spectral_plan& plan)
 } // namespace
 
 spectral_plan::spectral_plan(const signal_template& t, const calibration& c)
-    : sweeps(sweeps_for(t, c)), fills_band(t.shape.fills_band), flat_top(t.shape.flat_top)
+    : sweeps(sweeps_for(t, c)), fills_band(t.shape.fills_band), flat_top(t.shape.flat_top), roams(t.shape.roams)
 {
     const spectrum_layout& layout = c.window.spectrum().layout();
-    const double low_edge = layout.low_edge() - c.settings.channel_offset;
+    // One that roams is sought from the middle of what is in view, not of the channel.
+    home = t.shape.roams ? layout.low_edge() + layout.width() / 2 - t.shape.center - c.settings.channel_offset : 0;
+    const double low_edge = layout.low_edge() - c.settings.channel_offset - home;
     segments = static_cast<int>(layout.segments);
 
     const auto first_other = t.shape.lines.begin() + count_pilots(t.shape, layout);

@@ -27,10 +27,10 @@ spectrum_layout::spectrum_layout(const sensing_settings& settings, index_t sampl
     : iq(is_iq), length(fast_size_below(samples / ((samples + longest_transform - 1) / longest_transform))), segments(samples / length),
       first_bin(iq ? -length / 2 : 0), bins(iq ? length : length / 2), bin_width(settings.sample_rate / length)
 {
-    if (settings.channel_width > 0) {
-        const double low = std::max<double>(first_bin, (settings.channel_offset - settings.channel_width / 2) / bin_width);
-        const double high = std::min<double>(first_bin + bins, (settings.channel_offset + settings.channel_width / 2) / bin_width);
-        require(high - low >= 64, "under 64 bins of the channel are in view: tune nearer to it, or use a longer window");
+    if (settings.band) {
+        const double low = std::max<double>(first_bin, settings.band->first / bin_width);
+        const double high = std::min<double>(first_bin + bins, settings.band->second / bin_width);
+        require(high - low >= 64, "under 64 bins of the band are in view: widen it, or use a longer window");
         bins = fast_size_below(static_cast<index_t>(high - low));
         first_bin = std::lround(low + (high - low - bins) / 2);
     }

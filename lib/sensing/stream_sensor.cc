@@ -55,6 +55,7 @@ decision stream_sensor::decide(sample_view window)
     d.start = start;
     d.length = window.size;
     d.time = d_timeline.time_at(start);
+    d.duration = window.size / d_timeline.rate_at(start);
     d.frequency = d_timeline.frequency_at(start).value_or(NAN) + d_setup.settings().channel_offset;
     d_timeline.forget_before(d_next_start);
     ++(d.verdict == state::invalid ? d_counters.lost : d_counters.judged);

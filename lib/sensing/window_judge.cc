@@ -1,5 +1,7 @@
 #include "sensing/window_judge.h"
 
+#include "stats/laws.h"
+
 namespace gr::kernelsense {
 namespace {
 
@@ -7,16 +9,21 @@ namespace {
 constexpr double loud_db = 2.5;
 constexpr double quiet_db = -9.5;
 
+const signal_template& first_of(const std::vector<signal_template>& templates)
+{
+    static const signal_template none;
+    return templates.empty() ? none : templates[0];
+}
+
 double decibels(double ratio) { return 10 * std::log10(ratio); }
 
-//! Sidak's rule: the chance that any of `count` tests does as well as one did with chance p.
-double any_of(double p, double count) { return -std::expm1(count * std::log1p(-p)); }
+
 
 } // namespace
 
 window_judge::window_judge(const std::vector<signal_template>& templates, const noise_source& noise, const sensing_settings& settings, bool iq)
-    : d_window(settings, templates[0], iq), d_noise(noise, d_window, settings.sample_rate), d_profile(d_noise, d_window, templates[0].how == method::spectral),
-      d_shape(d_noise, d_profile, d_window, settings.site_noise), d_needed_surprise(-std::log(any_of(settings.pfa, 1.0 / templates.size()))), d_site_noise(settings.site_noise)
+    : d_window(settings, first_of(templates), iq), d_noise(noise, d_window, settings.sample_rate), d_profile(d_noise, d_window, first_of(templates).how == method::spectral),
+      d_shape(d_noise, d_profile, d_window, settings.site_noise), d_needed_surprise(-std::log(any_of(settings.pfa, 1.0 / std::max<std::size_t>(1, templates.size())))), d_site_noise(settings.site_noise)
 {
     const calibration c{ settings, d_noise, d_profile, d_window };
     for (const signal_template& t : templates) {
@@ -31,6 +38,8 @@ window_judge::window_judge(const std::vector<signal_template>& templates, const 
         d_candidates.push_back(std::move(next));
     }
 }
+
+double window_judge::sensitivity_db(bool faded) { return d_candidates.empty() ? NAN : decibels(d_candidates[0].method->sensitivity(threshold_of(d_candidates[0]), faded)); }
 
 bool window_judge::is_louder(double level_db) const
 {
@@ -70,11 +79,11 @@ decision window_judge::operator()(sample_view window)
         if (rank > best) {
             best = rank;
             d = std::move(trial);
-            d.threshold = c.model.statistic_at(c.correction.statistic_at(d_needed_surprise));
+            d.threshold = threshold_of(c);
             d.match = c.name;
         }
     }
-    d.p_value = any_of(std::exp(-best.second), d_candidates.size());
+    d.p_value = d_candidates.empty() ? 1 : any_of(std::exp(-best.second), d_candidates.size());
     if (best.first) {
         d.verdict = state::present;
         if (std::isnan(d.snr_db) && d.level_db > 0) { d.snr_db = decibels(std::pow(10, d.level_db / 10) - 1); }

@@ -12,6 +12,7 @@ public:
     window_judge(const std::vector<signal_template>& templates, const noise_source& noise, const sensing_settings& settings, bool iq);
 
     decision operator()(sample_view window);
+    double sensitivity_db(bool faded);
 
 private:
     struct candidate {
@@ -21,10 +22,11 @@ private:
         tail_law correction;
     };
 
+    double threshold_of(const candidate& c) const { return c.model.statistic_at(c.correction.statistic_at(d_needed_surprise)); }
     bool is_louder(double level_db) const;
 
     observer d_window;
-    noise_windows d_noise;
+    noise_windows d_noise; //!< its samples are borrowed, for the constructor only
     noise_profile d_profile;
     shape_check d_shape;
     std::vector<candidate> d_candidates;

@@ -20,6 +20,8 @@ double beta_tail(double a, double b, double x) { return bm::ibetac(a, b, std::cl
 double beta_tail_point(double a, double b, double p) { return bm::ibetac_inv(a, b, p, quick); }
 double beta_density(double a, double b, double x) { return bm::ibeta_derivative(a, b, x, quick); }
 
+double any_of(double p, double count) { return -std::expm1(count * std::log1p(-p)); }
+
 double student_tail(double freedom, double t)
 {
     const double both_sides = bm::ibeta(freedom / 2, 0.5, freedom / (freedom + t * t), quick);

@@ -15,8 +15,11 @@ double student_tail(double freedom, double t);
 //! The chance of `count` or more successes.
 double binomial_tail(double trials, double p, double count);
 
+//! Sidak's rule: the chance that any of `count` tests does as well as one did with chance p.
+double any_of(double p, double count);
+
 inline double chi2_tail(double freedom, double x) { return gamma_tail(freedom / 2, x / 2); }
-inline double fisher_tail(double d1, double d2, double f) { return beta_tail(d1 / 2, d2 / 2, d1 * f / (d1 * f + d2)); }
+
 //! What the mean power of `bins` noise bins exceeds with probability p, if it is one on average.
 inline double power_tail_point(double bins, double p) { return gamma_tail_point(bins, p) / bins; }
 

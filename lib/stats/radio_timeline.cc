@@ -83,6 +83,15 @@ std::string radio_timeline::fault(std::uint64_t start, std::uint64_t end) const
     return start < first.settled_at ? "settling" : "";
 }
 
+std::vector<std::uint64_t> radio_timeline::unbroken_stretches(std::uint64_t start, std::uint64_t end) const
+{
+    std::vector<std::uint64_t> starts{ start };
+    for (const stretch& s : d_stretches) {
+        if (s.start > start && s.start < end && s.cause != nullptr) { starts.push_back(s.start); }
+    }
+    return starts;
+}
+
 double radio_timeline::time_at(std::uint64_t index) const
 {
     const stretch& s = at(index);

@@ -1,16 +1,21 @@
 """Is this transmitter on the air, and has anything changed, at a false-alarm rate you choose."""
 
+from .band_plans import BAND_PLANS, Channel, band_plan
+from .builtin import BUILTIN_TEMPLATES, builtin_templates
 from .blocks import (
+    event_recorder_c, event_recorder_f,
     change_detector, change_monitor_c, change_monitor_f, spectral_features_c, spectral_features_f, framer_c, framer_f, json_logger, kftm_detector_c, kftm_detector_f, sensor_c, sensor_f, template_learner_c, template_learner_f,
 )
 from .changes import Change, ChangeDetector, detect_changes, monitor_changes, spectral_features
 from .flowgraphs import to_dict
 from .hypothesis import TestResult, independence_test, two_sample_test
 from .kernels import gram, kftm_similarity
-from .kernelsense_python import KEYS, Kernel, Template, theory
+from .kernelsense_python import KEYS, Kernel, Template, event_merger, fusion, theory
 from .recordings.opening import read_recording
 from .recordings.recording import Recording
 from .recordings.source import recording_source
 from .sensing import Decisions, Sensor, learn, sense
+from .simulation import Transmitter, example_scene, simulated_radio
+from .survey import record_noise, sweeper
 
 __all__ = [name for name in dir() if not name.startswith("_")]

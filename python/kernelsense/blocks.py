@@ -59,10 +59,10 @@ class _Detector(native.kftm_detector):
 
     def __init__(self, template: Templates, noise: Noise, sample_rate: float, *, vlen: int = 1, **options: Any) -> None:
         settings = sensing_settings(sample_rate, **options)
-        native.kftm_detector.__init__(self, self.iq, as_templates(template), as_noise(noise, settings), settings, whole(vlen, "vlen"))
+        native.kftm_detector.__init__(self, self.iq, as_templates(template, settings.sample_rate), as_noise(noise, settings), settings, whole(vlen, "vlen"))
 
     def set_template(self, template: Templates) -> None:
-        self._set_templates(as_templates(template))
+        self._set_templates(as_templates(template, self.settings().sample_rate))
 
     def set_noise(self, noise: Noise) -> None:
         self._set_noise(as_noise(noise, self.settings()))
@@ -145,4 +145,22 @@ class change_monitor_c(_Monitor):
 
 class change_monitor_f(_Monitor):
     __doc__ = change_monitor_c.__doc__
+    iq = False
+
+
+class _Recorder(native.event_recorder):
+    iq: ClassVar[bool]
+
+    def __init__(self, folder: PathLike, sample_rate: float, *, before: float = 0.1, after: float = 0.4, most: int = 100) -> None:
+        native.event_recorder.__init__(self, self.iq, folder, number(sample_rate, "sample_rate"), number(before, "before"), number(after, "after"), whole(most, "most"))
+
+
+class event_recorder_c(_Recorder):
+    """Saves `before` and `after` seconds around each event on "in" as SigMF, at most `most` times."""
+
+    iq = True
+
+
+class event_recorder_f(_Recorder):
+    __doc__ = event_recorder_c.__doc__
     iq = False

@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+import contextlib
+import functools
 import json
+import queue
+import threading
 import time
-from typing import Any
+from typing import Any, Callable, Iterator, Sequence
 
 import numpy as np
+import pmt
 from gnuradio import gr
 
 from . import kernelsense_python as native
@@ -31,3 +36,58 @@ def play(samples: Array, block: Any, port: str) -> tuple[list[dict[str, Any]], f
     graph.run()
     elapsed = time.perf_counter() - began
     return [to_dict(store.get_message(i)) for i in range(store.num_messages())], elapsed
+
+
+class _Listener(gr.basic_block):  # type: ignore[misc]
+    def __init__(self, deliver: Callable[[Any], None]) -> None:
+        super().__init__("listener", None, None)
+        self.deliver = deliver
+        self.message_port_register_in(pmt.intern("in"))
+        self.set_msg_handler(pmt.intern("in"), self.receive)
+
+    def receive(self, message: Any) -> None:
+        self.deliver(message)
+
+
+def listen(graph: Any, ports: Sequence[tuple[Any, str]], watched: Sequence[Any] = (), stall: float | None = 30.0) -> Iterator[Any]:
+    """Runs a flowgraph, and yields the messages of these (block, port) pairs until it ends.
+
+    An error on the "status" port of a `watched` block is raised, as is `stall` seconds of
+    silence from all of them.
+    """
+    inbox: queue.Queue[tuple[bool, Any]] = queue.Queue(256)
+    leaving = threading.Event()
+
+    def deliver(is_status: bool, message: Any) -> None:
+        while not leaving.is_set():
+            with contextlib.suppress(queue.Full):
+                return inbox.put((is_status, message), timeout=0.1)
+
+    def run() -> None:
+        graph.wait()
+        deliver(True, None)
+
+    # One for each port, since a message sink ends with the first of its producers.
+    listeners = []
+    for block, port in [*ports, *((block, "status") for block in watched)]:
+        listeners.append(_Listener(functools.partial(deliver, len(listeners) >= len(ports))))
+        graph.msg_connect(block, port, listeners[-1], "in")
+    graph.start()
+    runner = threading.Thread(target=run, daemon=True)
+    runner.start()
+    try:
+        while True:
+            try:
+                is_status, message = inbox.get(timeout=stall)
+            except queue.Empty:
+                raise TimeoutError(f"nothing has arrived for {stall:g} s: has the radio stopped?") from None
+            if message is None:
+                return
+            if not is_status:
+                yield message
+            elif error := to_dict(message).get("error"):
+                raise ValueError(error)
+    finally:
+        leaving.set()
+        graph.stop()
+        runner.join(10)

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import dataclasses
 import os
+import re
 from typing import Any, Iterator, Sequence, Union
 
 from numpy.typing import ArrayLike
 
 from . import kernelsense_python as native
 from .arguments import Array, as_samples, number, optional_number, sample_count, whole
+from .builtin import builtin_templates
 from .kernels import checked
 from .kernelsense_python import Kernel, Template
 from .recordings.opening import open_recording
@@ -30,6 +32,7 @@ class Decisions:
     start: Array
     length: Array
     time: Array
+    duration: Array
     frequency: Array
     p_value: Array
     statistic: Array
@@ -73,26 +76,28 @@ def learn(
 
 def sensing_settings(
     sample_rate: float, *, window: Length = None, pfa: float = 0.01, max_offset: float | None = None, center_frequency: float | None = None,
-    settle: float = native.DEFAULT_SETTLE, channel_offset: float = 0.0, channel_width: float = 0.0, site_noise: bool = False, seed: int = 0,
+    settle: float = native.DEFAULT_SETTLE, channel_offset: float = 0.0, band: tuple[float, float] | None = None, site_noise: bool = False, seed: int = 0,
 ) -> native.SensingSettings:
     rate = number(sample_rate, "sample_rate")
     return native.SensingSettings(
         rate, 0 if window is None else sample_count(window, rate, "window"), number(pfa, "pfa"), optional_number(max_offset, "max_offset"),
         optional_number(center_frequency, "center_frequency"), number(settle, "settle"), number(channel_offset, "channel_offset"),
-        number(channel_width, "channel_width"), bool(site_noise), whole(seed, "seed", 0))
+        band, bool(site_noise), whole(seed, "seed", 0))
 
 
-def as_templates(templates: Templates) -> list[Template]:
+def as_templates(templates: Templates, sample_rate: float | None = None) -> list[Template]:
     """From templates, their paths, or the names of built-in ones."""
     if templates is None or templates == "":
         return []
     if isinstance(templates, Template):
         return [templates]
+    if isinstance(templates, str) and not os.path.exists(templates) and not re.search(r"[/.][^\d]", templates):
+        return builtin_templates(templates, sample_rate)
     if isinstance(templates, (str, os.PathLike)):
         return [Template.load(templates)]
     if not isinstance(templates, (list, tuple)):
         raise ValueError(f"expected a Template, its path, or a list of them, not {type(templates).__name__}")
-    return [found for one in templates for found in as_templates(one)]
+    return [found for one in templates for found in as_templates(one, sample_rate)]
 
 
 def as_noise(noise: Noise, settings: native.SensingSettings) -> native.NoiseSource:
@@ -112,7 +117,7 @@ class Sensor:
     """Calibrates once, then judges a stream that comes in pieces. Options are as for sense()."""
 
     def __init__(self, template: Templates, noise: Noise, sample_rate: float | None = None, **options: Any) -> None:
-        templates = as_templates(template)
+        templates = as_templates(template, sample_rate)
         if not templates:
             raise ValueError("a template is needed: learn() makes one")
         self.iq = templates[0].iq
@@ -124,6 +129,10 @@ class Sensor:
         batch = native.DecisionBatch()
         self._native.push(as_samples(samples, "samples"), batch)
         return Decisions(**batch.columns())
+
+    def sensitivity_db(self, *, faded: bool = False) -> float:
+        """The SNR at which the first template is found nine times in ten, steady or in Rayleigh fading."""
+        return self._native.sensitivity_db(faded)
 
     def play(self, recording: Recording, batch: native.DecisionBatch | None = None) -> Iterator[native.DecisionBatch]:
         """Judges a recording with its marks, chunk by chunk, into `batch` or into new ones."""
@@ -151,9 +160,9 @@ def sense(
     `noise` is this receiver with the transmitter off, "stream" to take it from the first
     windows, or "white" for simulations. `window` is a count of samples or a time such as
     "4ms". Carriers up to `max_offset` Hz from the template's are found. Further options:
-    center_frequency, settle, channel_offset, channel_width, site_noise and seed.
+    center_frequency, settle, channel_offset, band, site_noise and seed.
     """
-    templates = as_templates(template)
+    templates = as_templates(template, samples.sample_rate if isinstance(samples, Recording) else sample_rate)
     if sample_rate is None and templates and not isinstance(samples, Recording):
         sample_rate = templates[0].sample_rate
     recording = as_recording(samples, sample_rate, "samples")

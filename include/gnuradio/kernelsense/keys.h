@@ -14,6 +14,7 @@
     X(start, "uint64", "index in the raw stream of a window's first sample") \
     X(length, "uint64", "samples in a window") \
     X(time, "double", "s: the radio's time, or else the time since the stream began") \
+    X(duration, "double", "s: how long a window lasts") \
     X(frequency, "double", "Hz: the middle of the channel") \
     X(p_value, "double", "the chance that noise alone scores as high") \
     X(statistic, "double", "the method's score") \
@@ -30,6 +31,10 @@
     X(high, "double", "Hz: its upper edge") \
     X(change_db, "double", "dB: how far its power rose") \
     X(change, "dict", "tag: a change's metadata, on the vector that revealed it") \
+    X(channel, "symbol", "a channel's name in the band plan") \
+    X(sweep, "uint64", "how many sweeps came before this one") \
+    X(sensors, "uint64", "how many sensors a fused decision rests on") \
+    X(event, "symbol", "on or off") \
     X(judged, "uint64", "windows or vectors judged so far") \
     X(lost, "uint64", "windows or vectors that could not be judged") \
     X(samples_lost, "uint64", "samples that the radio dropped, going by rx_time") \

@@ -4,6 +4,7 @@
 #include <deque>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace gr::kernelsense {
 
@@ -39,6 +40,8 @@ public:
     void mark(const radio_mark& m);
     //! Why samples [start, end) cannot be judged together, or "".
     std::string fault(std::uint64_t start, std::uint64_t end) const;
+    //! The first sample of each unbroken stretch of [start, end).
+    std::vector<std::uint64_t> unbroken_stretches(std::uint64_t start, std::uint64_t end) const;
     //! The radio's time, or seconds of stream if it never gave one.
     double time_at(std::uint64_t index) const;
     double rate_at(std::uint64_t index) const { return at(index).rate.value_or(d_sample_rate); }

@@ -19,6 +19,7 @@ struct decision {
     std::uint64_t start = 0;
     std::uint64_t length = 0;
     double time = NAN;
+    double duration = NAN;
     double frequency = NAN;
     double p_value = NAN;
     double statistic = NAN;
@@ -59,14 +60,17 @@ struct sensing_settings {
     std::optional<double> max_offset;
     std::optional<double> center_frequency;
     double settle = default_settle;
-    //! Where the channel lies, in Hz from the centre of the stream, and how much of the
-    //! stream around it to judge. A width of 0 means all of it. Spectral templates only.
+    //! Hz from the centre of the stream to that of the channel. Spectral templates only.
     double channel_offset = 0;
-    double channel_width = 0;
+    //! The part of the stream to judge, in Hz from its centre, if not all of it. Likewise.
+    std::optional<std::pair<double, double>> band;
     //! Set if the noise was recorded without the antenna: smooth colour and up to 3 dB more
     //! level are then put down to the site, not to a transmitter.
     bool site_noise = false;
     std::uint64_t seed = 0;
+    //! The share of the usual simulation that fixes a spectral threshold. Less is quicker to
+    //! build, and gives `pfa` less exactly: to about 2% over its square root.
+    double calibration_effort = 1;
 
     //! The window in samples, with the default filled in.
     std::size_t window_size() const;
@@ -97,6 +101,11 @@ public:
 
     //! Judges one whole window, leaving its place and time for the caller to fill in.
     decision judge(sample_view window);
+    //! The SNR in dB at which the first template is found in nine windows of ten, steady or in
+    //! Rayleigh fading. NaN for methods other than spectral.
+    double sensitivity_db(bool faded);
+    //! Frees the noise recording, which only a later calibration would need.
+    void forget_noise() { d_noise.samples.reset(); }
 
 private:
     std::vector<signal_template> d_templates;
@@ -124,6 +133,7 @@ public:
     void reconfigure(sensor_setup setup);
 
     const sensor_setup& setup() const { return d_setup; }
+    double sensitivity_db(bool faded) { return d_setup.sensitivity_db(faded); }
     sensing_counters counters() const;
 
 private:

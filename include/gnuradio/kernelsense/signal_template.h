@@ -26,6 +26,7 @@ struct signature {
     double center = 0;       //!< Hz, the middle of the signal
     bool fills_band = false; //!< no edge was in view, so only the ripple says anything
     bool flat_top = false;   //!< every window of it covers its whole width
+    bool roams = false;      //!< it may be anywhere in the band, as a wireless microphone may
 };
 
 struct learning_settings {

@@ -56,5 +56,6 @@ void bind_kernels(py::module& m);
 void bind_sensing(py::module& m);
 void bind_change(py::module& m);
 void bind_blocks(py::module& m);
+void bind_survey(py::module& m);
 
 } // namespace gr::kernelsense

@@ -1,4 +1,5 @@
 #include "arrays.h"
+#include "block_class.h"
 #include "blocks/radio_tags.h"
 
 #include <gnuradio/kernelsense/change_detector.h>
@@ -11,12 +12,7 @@
 #include <gnuradio/kernelsense/template_learner.h>
 
 namespace gr::kernelsense {
-namespace {
 
-template <class Block, class... Bases>
-using block_class = py::class_<Block, Bases..., gr::block, gr::basic_block, std::shared_ptr<Block>>;
-
-} // namespace
 
 void bind_blocks(py::module& m)
 {
@@ -25,6 +21,7 @@ void bind_blocks(py::module& m)
     m.attr("KEYS") = vocabulary;
     m.def("to_json_line", to_json_line);
     m.def("tags_of", tags_of);
+    m.def("samples_in", [](const pmt::pmt_t& pdu) { return to_array(pmt::c32vector_elements(pmt::cdr(pdu))); });
 
     block_class<framer, gr::sync_decimator, gr::sync_block>(m, "framer").def(py::init(&framer::make));
     block_class<spectral_features, gr::sync_decimator, gr::sync_block>(m, "spectral_features").def(py::init(&spectral_features::make));

@@ -19,4 +19,5 @@ PYBIND11_MODULE(kernelsense_python, m)
     bind_sensing(m);
     bind_change(m);
     bind_blocks(m);
+    bind_survey(m);
 }

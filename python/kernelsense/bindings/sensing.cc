@@ -34,7 +34,7 @@ struct decision_batch {
     {
         return py::dict("state"_a = words([](const decision& d) { return name_of(d.verdict); }), "reason"_a = words([](const decision& d) { return d.reason; }),
                         "match"_a = words([](const decision& d) { return d.match; }), "start"_a = column<std::int64_t>(&decision::start),
-                        "length"_a = column<std::int64_t>(&decision::length), "time"_a = column<double>(&decision::time), "frequency"_a = column<double>(&decision::frequency),
+                        "length"_a = column<std::int64_t>(&decision::length), "time"_a = column<double>(&decision::time), "duration"_a = column<double>(&decision::duration), "frequency"_a = column<double>(&decision::frequency),
                         "p_value"_a = column<double>(&decision::p_value), "statistic"_a = column<double>(&decision::statistic), "threshold"_a = column<double>(&decision::threshold),
                         "snr_db"_a = column<double>(&decision::snr_db), "offset"_a = column<double>(&decision::offset), "level_db"_a = column<double>(&decision::level_db),
                         "pilot_only"_a = column<bool>(&decision::pilot_only));
@@ -63,6 +63,7 @@ void bind_templates(py::module& m)
         .def_property_readonly("method", [](const t& self) { return name_of(self.how); })
         .def_property_readonly("kernel", [](const t& self) { return self.how == method::kftm || self.how == method::ftm ? std::optional(self.similarity) : std::nullopt; })
         .def_property_readonly("fills_band", [](const t& self) { return self.shape.fills_band; })
+        .def_property("roams", [](const t& self) { return self.shape.roams; }, [](t& self, bool roams) { self.shape.roams = roams; }, "Whether it is sought anywhere in the band.")
         .def_property_readonly("center", [](const t& self) { return self.shape.center; }, "Hz from the centre of the recording to the middle of the signal.")
         .def_property_readonly("spectrum", [](const t& self) { return to_array(self.shape.spectrum); }, "The share of the power in each bin, lines left out.")
         .def_property_readonly("frequencies", [](const t& self) {
@@ -115,7 +116,7 @@ void bind_sensing(py::module& m)
 
     using s = sensing_settings;
     py::class_<s>(m, "SensingSettings")
-        .def(py::init<double, std::size_t, double, std::optional<double>, std::optional<double>, double, double, double, bool, std::uint64_t>())
+        .def(py::init<double, std::size_t, double, std::optional<double>, std::optional<double>, double, double, std::optional<std::pair<double, double>>, bool, std::uint64_t>())
         .def_readonly("sample_rate", &s::sample_rate)
         .def_readonly("pfa", &s::pfa)
         .def_readonly("max_offset", &s::max_offset)
@@ -134,7 +135,7 @@ void bind_sensing(py::module& m)
             return released([&] { return std::make_unique<stream_sensor>(sensor_setup(std::move(templates), std::move(noise), settings, iq)); });
         }))
         .def("mark", &stream_sensor::mark)
-        .def("counters", &stream_sensor::counters)
+        .def("sensitivity_db", &stream_sensor::sensitivity_db, unlocked())
         .def("push", [](stream_sensor& self, const py::array& samples, decision_batch& batch) { released([&, view = samples_of(samples)] { self.push(view, batch.decisions); }); });
 }
 

@@ -7,7 +7,7 @@ import functools
 import os
 from typing import Any, Callable, Mapping
 
-from ..arguments import hertz, whole
+from ..arguments import hertz
 from ..recordings.opening import RAW_FORMATS, open_recording
 from ..recordings.recording import Recording
 from ..recordings.sigmf import DATA, META
@@ -61,33 +61,21 @@ def files_in(paths: list[str]) -> list[str]:
     return [file for file in files if not (file.endswith(DATA) and file[:-len(DATA)] + META in listed)]
 
 
-def _row(summarise: Summarise, args: argparse.Namespace, path: str) -> dict[str, Any]:
+def _row(summarise: Summarise, args: argparse.Namespace, folder: str, path: str) -> dict[str, Any]:
     try:
-        return {"file": path} | summarise(args, path)
+        return {"file": path} | summarise(args, os.path.join(folder, path))
     except (ValueError, OSError) as error:
-        return {"file": path, "error": reason_of(error).removeprefix(f"{path}: ")}
+        return {"file": path, "error": reason_of(error).removeprefix(f"{os.path.join(folder, path)}: ")}
 
 
-def run_batch(args: argparse.Namespace, summarise: Summarise, columns: Mapping[str, str]) -> int:
-    """Prints a row for each file, in order, and carries on past a bad one."""
-    from concurrent.futures import ThreadPoolExecutor
-
+def run_batch(args: argparse.Namespace, summarise: Summarise, columns: Mapping[str, str], mapper: Any = map, folder: str = "") -> int:
+    """Prints a row for each file, in order, and carries on past a bad one. Paths start from `folder`."""
     files = files_in(args.recordings)
     table = Table({"file": f"<{max(map(len, files), default=4)}", **columns, "error": ""}, args.json)
-    if getattr(args, "cluster", None):
-        from distributed import Client
-
-        executor = Client(args.cluster, timeout=10).get_executor(pure=False)
-    else:
-        executor = ThreadPoolExecutor(whole(getattr(args, "jobs", 1), "--jobs"))  # the work releases the lock
     failed = False
-    work = functools.partial(_row, summarise, args)
-    try:
-        with progress_bar(len(files), "file") as bar:
-            for row in (executor.map if getattr(args, "cluster", None) or getattr(args, "jobs", 1) > 1 else map)(work, files):
-                table.row(row)
-                failed |= "error" in row
-                bar.update()
-    finally:
-        executor.shutdown(wait=False)
+    with progress_bar(len(files), "file") as bar:
+        for row in mapper(functools.partial(_row, summarise, args, folder), files):
+            table.row(row)
+            failed |= "error" in row
+            bar.update()
     return int(failed)

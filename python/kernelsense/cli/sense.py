@@ -3,17 +3,23 @@ from __future__ import annotations
 import argparse
 import collections
 import dataclasses
+import os
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Iterable
 
 from .. import kernelsense_python as native
-from ..arguments import hertz, sample_count
+from ..arguments import hertz, sample_count, whole
+from ..blocks import sensor_c, sensor_f
+from ..builtin import BUILTIN_TEMPLATES
 from ..recordings.annotations import annotation, check_destination, write_annotations
 from ..recordings.opening import open_recording
 from ..recordings.recording import Recording
+from ..recordings.source import recording_source
 from ..runs import Run, RunMerger
 from ..sensing import Decisions, Noise, Sensor
 from .inputs import add_recording_options, explained, is_batch, open_input, run_batch
 from .output import Table, emit, note, progress
+from .radios import add_radio_options, limited, open_radio, run_behind, uses_radio
 
 STATES = ("present", "absent", "other", "invalid")
 RUN_COLUMNS = {"time": ">14.4f", "start": ">12", "windows": ">8", "state": "<8", "p_value": ">9.2g", "snr_db": ">7.1f", "reason": ""}
@@ -26,13 +32,15 @@ def add_detector_options(parser: argparse.ArgumentParser) -> None:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_recording_options(parser)
-    parser.add_argument("--template", action="append", required=True, help="a file from learn; give it again to look for several")
+    add_recording_options(parser, "*")
+    parser.add_argument("--template", action="append", required=True, help=f"a file from learn, or {', '.join(BUILTIN_TEMPLATES)}; give it again to look for several")
     noise = parser.add_mutually_exclusive_group(required=True)
     noise.add_argument("--noise", help="a recording of this receiver with the transmitter off; 'stream' if the band is quiet at first; 'white' for simulations")
     noise.add_argument("--noise-span", metavar="START:END", help="a quiet span of the recording itself, such as 0:500ms")
     add_detector_options(parser)
     parser.add_argument("--annotate", metavar="NEW.sigmf-meta", help="also write the results as SigMF annotations")
+    parser.add_argument("--publish", metavar="PORT", help="also send decisions by ZeroMQ, on loopback unless HOST:PORT is given; a file is then played in real time")
+    add_radio_options(parser)
     parser.add_argument("--jobs", type=int, default=1, metavar="N", help="files to work on at once")
     parser.add_argument("--cluster", metavar="ADDRESS", help="a Dask scheduler whose workers see the same files")
 
@@ -57,11 +65,41 @@ def judge_file(args: argparse.Namespace, recording: Recording) -> Iterable[nativ
     return sensor.play(recording)
 
 
+def judge_live(args: argparse.Namespace, recording: Recording | None) -> Iterable[native.DecisionBatch]:
+    """In a flowgraph, behind a radio or a recording that plays at its own rate."""
+    from gnuradio import blocks
+
+    rate, frequency, iq = (recording.sample_rate, recording.center_frequency, recording.iq) if recording else (args.rate, args.frequency, True)
+    sensor = (sensor_c if iq else sensor_f)(args.template, noise_of(args, recording), rate, window=args.window, pfa=args.pfa, max_offset=args.max_offset, center_frequency=frequency)
+    if recording:
+        source = [recording_source(recording), blocks.throttle(8 if iq else 4, rate)]
+    else:
+        source = [open_radio(args, rate, args.frequency).block, *limited(args, rate)]
+    for message in run_behind([*source, sensor], "decisions", args.publish):
+        batch = native.DecisionBatch()
+        batch.append(message)
+        yield batch
+
+
 def summarise(args: argparse.Namespace, path: str) -> dict[str, Any]:
     counts = collections.Counter[str]()
     for batch in judge_file(args, open_input(args, path)):
         counts.update(batch.columns()["state"].tolist())
     return {"windows": counts.total()} | {state: counts[state] for state in STATES}
+
+
+def sense_many(args: argparse.Namespace) -> int:
+    columns = dict.fromkeys(("windows", *STATES), ">8")
+    if not args.cluster:
+        with ThreadPoolExecutor(whole(args.jobs, "--jobs")) as threads:  # the work releases the interpreter
+            return run_batch(args, summarise, columns, threads.map if args.jobs > 1 else map)
+    from distributed import Client
+
+    # Workers have working folders of their own.
+    args.template = [os.path.abspath(t) if os.path.exists(t) else t for t in args.template]
+    args.noise = os.path.abspath(args.noise) if args.noise and os.path.exists(args.noise) else args.noise
+    with Client(args.cluster, timeout=10) as client:
+        return run_batch(args, summarise, columns, client.get_executor(pure=False).map, os.getcwd())
 
 
 def report(args: argparse.Namespace, batches: Iterable[native.DecisionBatch]) -> list[Run]:
@@ -90,15 +128,19 @@ def report(args: argparse.Namespace, batches: Iterable[native.DecisionBatch]) ->
 
 
 def run(args: argparse.Namespace) -> int:
+    live = uses_radio(args)
+    if (args.annotate and (live or is_batch(args))) or (args.publish and is_batch(args)):
+        raise ValueError("--annotate takes one recording, and --publish one recording or a radio")
+    if live:
+        report(args, judge_live(args, None))
+        return 0
     if is_batch(args):
-        if args.annotate:
-            raise ValueError("--annotate takes one recording")
-        return run_batch(args, summarise, dict.fromkeys(("windows", *STATES), ">8"))
+        return sense_many(args)
     if args.annotate:
         check_destination(args.annotate)
     recording = open_input(args, args.recordings[0])
     with progress(recording):
-        runs = report(args, judge_file(args, recording))
+        runs = report(args, (judge_live if args.publish else judge_file)(args, recording))
     if args.annotate:
         write_annotations(args.annotate, recording, (annotation(r.start, r.length, r.state, r.reason or r.match) for r in runs))
     return 0

@@ -17,7 +17,7 @@ from . import sigmf, wav
 from .recording import PathLike, Recording
 from .storage import Encoding, from_extents, from_pipe, warn_truncated
 
-AUDIO = ("wav", "wave", "rf64", "w64", "flac", "ogg", "oga", "opus", "mp3", "aiff", "aif", "au")
+AUDIO = ("wav", "wave", "w64", "flac", "ogg", "oga", "opus", "mp3", "aiff", "aif", "au")
 CONTAINERS = ("sigmf", "sigmf-meta", "sigmf-data", "npy", *AUDIO)
 RAW_FORMATS = "cf32, ci16, ci8, cu8 or f32"
 

@@ -17,21 +17,27 @@ struct tilt {
     floats normalizer; //!< log E exp(shape * discriminant), at each cell shift
 };
 
-class null_simulation
+class window_simulation
 {
 public:
-    null_simulation(const spectral_plan& plan, shape_discriminant& discriminant, double deflection, std::uint64_t seed)
-        : d_plan(plan), d_discriminant(discriminant), d_score(plan, deflection), d_random(seed), d_root_count(std::sqrt(static_cast<float>(plan.cell_count()))),
+    window_simulation(const spectral_plan& plan, shape_discriminant& discriminant, double deflection, std::uint64_t seed)
+        : d_plan(plan), d_discriminant(discriminant), d_deflection(deflection), d_score(plan, deflection), d_random(seed), d_root_count(std::sqrt(static_cast<float>(plan.cell_count()))),
           d_cells(plan.cells), d_powers(plan.pilots.size(), plan.offsets.size()), d_coupling(d_powers.cols())
     {
         for (const auto& pilot : plan.pilots) {
             for (const auto& sweep : plan.sweeps) { d_probes.emplace_back(pilot.position + sweep.first, sweep.count); }
         }
-        const auto d = static_cast<float>(deflection);
+        }
+
+    //! Readies draw().
+    void prepare_tilts()
+    {
+        const spectral_plan& plan = d_plan;
+        const auto d = static_cast<float>(d_deflection);
         if (!plan.pilots.empty()) {
             d_tilts = { { 0.5, 0.7F * d, {} }, { 1.3, 1.2F * d, {} } };
         }
-        if (deflection > 0) {
+        if (d > 0) {
             for (const float shape : { 2.5F, 4.5F, 6.5F }) {
                 if (plan.pilots.empty() || shape > 4) { d_tilts.push_back({ 0, shape, {} }); }
             }
@@ -48,7 +54,7 @@ public:
         const tilt* how = choice < d_tilts.size() ? &d_tilts[choice] : nullptr;
         const auto offset = static_cast<index_t>(d_random.below(d_plan.offsets.size()));
         draw_cells(how, d_plan.offset_cell[offset]);
-        draw_pilots(how, offset);
+        draw_pilots(offset, [&](index_t pilot) { return noise_bin(how != nullptr ? added_power(*how, pilot) : 0); });
 
         const float level = d_cells.mean();
         d_shape = d_discriminant((d_cells - 1) * d_root_count);
@@ -65,6 +71,20 @@ public:
         }
         d_shape /= level;
         return { d_score(d_shape, d_powers), 1 / density };
+    }
+
+//! The score of a window that holds the signal at this SNR, in the middle of the search.
+    double score_of_signal(double snr)
+    {
+        const auto offset = static_cast<index_t>(std::find(d_plan.offsets.begin(), d_plan.offsets.end(), 0) - d_plan.offsets.begin());
+        // Unsteady noise is not drawn, so the shape is weakened as much as it is in real windows.
+        const double trust = d_deflection / std::max(d_discriminant.design_deflection(), 1e-30);
+        draw_cells(nullptr, 0);
+        d_cells *= 1 + static_cast<float>(snr * trust) * d_plan.shape * d_plan.whitening;
+        // A pilot falls between the steps, and loses a twelfth of its power on average.
+        draw_pilots(offset, [&](index_t pilot) { return static_cast<float>(std::sqrt(0.92 * snr * d_plan.pilots[pilot].gain / d_plan.segments)); });
+        const float level = d_cells.mean();
+        return d_score(d_discriminant((d_cells / level - 1) * d_root_count), d_powers / level);
     }
 
 private:
@@ -107,7 +127,8 @@ private:
 
     double added_power(const tilt& t, index_t pilot) const { return t.pilots * d_plan.design_snr * d_plan.pilots[pilot].gain; }
 
-    void draw_pilots(const tilt* how, index_t offset)
+    template <class Amplitude>
+    void draw_pilots(index_t offset, Amplitude amplitude)
     {
         d_powers.setZero();
         auto probe = d_probes.begin();
@@ -117,8 +138,8 @@ private:
                 d_bins.resize(probe->bins());
                 for (int segment = 0; segment < d_plan.segments; ++segment) {
                     for (auto& bin : d_bins) { bin = noise_bin(1); }
-                    if (how != nullptr && offset >= first && offset < first + sweep.count) {
-                        probe->add_tone(d_bins.data(), offset - first, noise_bin(added_power(*how, pilot)));
+                    if (offset >= first && offset < first + sweep.count) {
+                        probe->add_tone(d_bins.data(), offset - first, amplitude(pilot));
                     }
                     probe->add_powers(d_bins.data(), &d_powers(pilot, first));
                 }
@@ -143,6 +164,7 @@ private:
 
     const spectral_plan& d_plan;
     shape_discriminant& d_discriminant;
+    double d_deflection;
     spectral_score d_score;
     random_source d_random;
     float d_root_count;
@@ -159,12 +181,26 @@ private:
 
 } // namespace
 
-tail_law spectral_null_law(const spectral_plan& plan, shape_discriminant& discriminant, double deflection, std::uint64_t seed)
+tail_law spectral_null_law(const spectral_plan& plan, shape_discriminant& discriminant, double deflection, const sensing_settings& settings)
 {
-    null_simulation simulation(plan, discriminant, deflection, seed);
-    std::vector<tail_law::draw> draws(static_cast<std::size_t>(std::clamp(3e8 / simulation.cost(), 3e3, 8e4)));
+    window_simulation simulation(plan, discriminant, deflection, settings.seed);
+    simulation.prepare_tilts();
+    std::vector<tail_law::draw> draws(static_cast<std::size_t>(std::clamp(3e8 * settings.calibration_effort / simulation.cost(), 3e3, 8e4)));
     for (std::size_t i = 0; i < draws.size(); ++i) { draws[i] = simulation.draw(i); }
     return tail_law::of_draws(std::move(draws));
+}
+
+double spectral_sensitivity(const spectral_plan& plan, shape_discriminant& discriminant, double deflection, double threshold, bool faded)
+{
+    constexpr int windows = 200;
+    window_simulation simulation(plan, discriminant, deflection, 0);
+    double snr = plan.design_snr * (faded ? 6 : 1);
+    for (double step = 3; step > 1.02; step = std::sqrt(step)) {
+        int found = 0;
+        for (int i = 0; i < windows; ++i) { found += simulation.score_of_signal(faded ? -snr * std::log((i + 0.5) / windows) : snr) > threshold ? 1 : 0; }
+        snr *= found < 0.9 * windows ? step : 1 / step;
+    }
+    return snr;
 }
 
 } // namespace gr::kernelsense

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <gnuradio/block.h>
+
+namespace gr::kernelsense {
+
+/*!
+ * \brief Turns decisions on "in" into `on` and `off` events on "events", for each frequency.
+ *
+ * It takes `confirm` windows in a row to change a channel's mind. Only `absent` can turn it
+ * off. An event is the first of those decisions, with the key `event` added.
+ */
+class event_merger : virtual public gr::block
+{
+public:
+    using sptr = std::shared_ptr<event_merger>;
+    static sptr make(int confirm = 3);
+};
+
+} // namespace gr::kernelsense
