@@ -37,7 +37,11 @@ def mmd(k, n1, unbiased):
     xx, yy, xy = k[:n1, :n1], k[n1:, n1:], k[:n1, n1:]
 
     def within(block):
-        return (block.sum() - block.trace()) / (len(block) * (len(block) - 1)) if unbiased else block.mean()
+        return (
+            (block.sum() - block.trace()) / (len(block) * (len(block) - 1))
+            if unbiased
+            else block.mean()
+        )
 
     return len(k) * (within(xx) + within(yy) - 2 * xy.mean())
 
@@ -53,7 +57,13 @@ def within_covariance(x, y):
 
 def hotelling(x, y, gamma=0):
     delta, covariance = y.mean(axis=0) - x.mean(axis=0), within_covariance(x, y)
-    return len(x) * len(y) / (len(x) + len(y)) * delta @ np.linalg.solve(covariance + gamma * np.eye(len(delta)), delta)
+    return (
+        len(x)
+        * len(y)
+        / (len(x) + len(y))
+        * delta
+        @ np.linalg.solve(covariance + gamma * np.eye(len(delta)), delta)
+    )
 
 
 def kfda(k, n1, gamma):

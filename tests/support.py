@@ -18,7 +18,9 @@ from scipy import stats
 RATE = waveforms.ATSC_RATE
 ROOT = pathlib.Path(__file__).resolve().parents[1]
 DATA = pathlib.Path(os.environ.get("KERNELSENSE_DATA", ROOT.parent / "shared" / "data"))
-needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="the real recordings are not here: set KERNELSENSE_DATA")
+needs_data = pytest.mark.skipif(
+    not DATA.is_dir(), reason="the real recordings are not here: set KERNELSENSE_DATA"
+)
 
 
 @functools.cache
@@ -56,7 +58,14 @@ def added(signal, snr_db, noise):
 def trials(signal, count, window, rng, most_offset=10e3 / RATE):
     """Windows from random places, each with its own phase and carrier offset."""
     starts = rng.integers(0, len(signal) - window, count)
-    return np.concatenate([waveforms.shifted(signal[s:s + window], rng.uniform(-1, 1) * most_offset, rng.uniform(0, 2 * np.pi)) for s in starts])
+    return np.concatenate(
+        [
+            waveforms.shifted(
+                signal[s : s + window], rng.uniform(-1, 1) * most_offset, rng.uniform(0, 2 * np.pi)
+            )
+            for s in starts
+        ]
+    )
 
 
 def band_noise(count, width, rng, center=0.0):
@@ -81,7 +90,11 @@ def tag(offset, key, value):
 def uhd_tags(offset, time, rate, frequency):
     """The three tags that usrp_source_impl::work puts on one sample."""
     stamp = pmt.make_tuple(pmt.from_uint64(int(time)), pmt.from_double(time - int(time)))
-    return [tag(offset, "rx_time", stamp), tag(offset, "rx_rate", pmt.from_double(rate)), tag(offset, "rx_freq", pmt.from_double(frequency))]
+    return [
+        tag(offset, "rx_time", stamp),
+        tag(offset, "rx_rate", pmt.from_double(rate)),
+        tag(offset, "rx_freq", pmt.from_double(frequency)),
+    ]
 
 
 def source_of(samples, tags=(), repeat=False):
@@ -104,17 +117,25 @@ def messages(source, *chain, port="decisions", most_items=100_000_000):
 
 
 def command(*words, ok=True, **options):
-    done = subprocess.run(["kernelsense", *map(str, words)], capture_output=True, text=True, **options)
+    done = subprocess.run(
+        ["kernelsense", *map(str, words)], capture_output=True, text=True, **options
+    )
     assert "Traceback" not in done.stderr, done.stderr
     assert (done.returncode == 0) == ok, done.stderr
     return done
 
 
 def json_lines(*words, **options):
-    return [json.loads(line, parse_constant=pytest.fail) for line in command(*words, "--json", **options).stdout.splitlines()]
+    return [
+        json.loads(line, parse_constant=pytest.fail)
+        for line in command(*words, "--json", **options).stdout.splitlines()
+    ]
 
 
 def peak_megabytes(words):
     """Of a command. A fresh parent measures it, since a child starts with its parent's peak."""
-    measure = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], stdout=s.DEVNULL, check=True); print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
+    measure = (
+        "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], stdout=s.DEVNULL,"
+        " check=True); print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
+    )
     return int(subprocess.check_output([sys.executable, "-c", measure, *map(str, words)])) / 1024

@@ -15,7 +15,8 @@ class frame_cutter : virtual public gr::sync_decimator
 {
 public:
     void forecast(int noutput_items, gr_vector_int& required) override;
-    int work(int noutput_items, gr_vector_const_void_star& input, gr_vector_void_star& output) override;
+    int work(int noutput_items, gr_vector_const_void_star& input,
+             gr_vector_void_star& output) override;
 
 protected:
     frame_cutter(bool iq, std::size_t length, std::size_t hop);

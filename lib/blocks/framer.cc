@@ -11,17 +11,24 @@ class framer_impl : public framer, public frame_cutter
 {
 public:
     framer_impl(bool iq, std::size_t length, std::size_t hop)
-        : gr::sync_decimator("framer", sample_port(iq), sample_port(iq, length), hop), frame_cutter(iq, length, hop) {}
+        : gr::sync_decimator("framer", sample_port(iq), sample_port(iq, length), hop),
+          frame_cutter(iq, length, hop)
+    {
+    }
 
 private:
-    void emit(sample_view frame, float* out) override { std::copy_n(frame.data, frame.floats(), out); }
+    void emit(sample_view frame, float* out) override
+    {
+        std::copy_n(frame.data, frame.floats(), out);
+    }
 };
 
 } // namespace
 
 framer::sptr framer::make(bool iq, std::size_t length, std::size_t hop)
 {
-    require(length >= 1 && length <= 65536 && hop <= 65536, "length and hop must be from 1 to 65536 samples, not {} and {}", length, hop);
+    require(length >= 1 && length <= 65536 && hop <= 65536,
+            "length and hop must be from 1 to 65536 samples, not {} and {}", length, hop);
     return gnuradio::make_block_sptr<framer_impl>(iq, length, hop > 0 ? hop : length);
 }
 

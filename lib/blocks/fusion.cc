@@ -14,16 +14,24 @@ namespace {
 std::vector<std::string> inlets(int sensors)
 {
     std::vector<std::string> names(sensors);
-    for (int i = 0; i < sensors; ++i) { names[i] = fmt::format("in{}", i); }
+    for (int i = 0; i < sensors; ++i) {
+        names[i] = fmt::format("in{}", i);
+    }
     return names;
 }
 
-double now() { return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count(); }
+double now()
+{
+    return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch())
+        .count();
+}
 
 class fusion_impl : public fusion, public message_sink
 {
 public:
-    fusion_impl(int sensors, decision_pool pool) : gr::block("fusion", no_ports(), no_ports()), message_sink(inlets(sensors), sensors), d_pool(std::move(pool)), d_outbox(*this, { "decisions" })
+    fusion_impl(int sensors, decision_pool pool)
+        : gr::block("fusion", no_ports(), no_ports()), message_sink(inlets(sensors), sensors),
+          d_pool(std::move(pool)), d_outbox(*this, { "decisions" })
     {
         message_port_register_in(d_tick);
         set_msg_handler(d_tick, [this](const pmt::pmt_t&) { release(now()); });
@@ -53,12 +61,18 @@ private:
     void stop_ticking()
     {
         d_ticking = false;
-        if (d_ticker.joinable()) { d_ticker.join(); }
+        if (d_ticker.joinable()) {
+            d_ticker.join();
+        }
     }
 
     void receive(std::size_t port, const pmt::pmt_t& message) override
     {
-        d_outbox.attempt([&] { ++(d_pool.add(static_cast<int>(port), decision_from(message), now()) ? d_counters.judged : d_counters.lost); });
+        d_outbox.attempt([&] {
+            ++(d_pool.add(static_cast<int>(port), decision_from(message), now())
+                   ? d_counters.judged
+                   : d_counters.lost);
+        });
         release(now());
     }
 
@@ -71,7 +85,9 @@ private:
     void release(double time)
     {
         for (const auto& [result, sensors] : d_pool.take_ready(time)) {
-            d_outbox.publish("decisions", fields_of(result).add(keys::sensors(), std::uint64_t{ sensors }).pdu());
+            d_outbox.publish(
+                "decisions",
+                fields_of(result).add(keys::sensors(), std::uint64_t{ sensors }).pdu());
         }
         d_outbox.status_when_due(std::llround(now()), 1, [this] { return d_counters; });
     }
@@ -88,7 +104,8 @@ private:
 
 fusion::sptr fusion::make(int sensors, double pfa, double patience, double slot)
 {
-    return gnuradio::make_block_sptr<fusion_impl>(sensors, decision_pool(sensors, pfa, patience, slot));
+    return gnuradio::make_block_sptr<fusion_impl>(sensors,
+                                                  decision_pool(sensors, pfa, patience, slot));
 }
 
 } // namespace gr::kernelsense

@@ -2,11 +2,11 @@
 
 namespace gr::kernelsense::keys {
 
-#define KERNELSENSE_ACCESSOR(name, type, meaning) \
-    const pmt::pmt_t& name() \
-    { \
-        static const pmt::pmt_t key = pmt::intern(#name); \
-        return key; \
+#define KERNELSENSE_ACCESSOR(name, type, meaning)                                              \
+    const pmt::pmt_t& name()                                                                   \
+    {                                                                                          \
+        static const pmt::pmt_t key = pmt::intern(#name);                                      \
+        return key;                                                                            \
     }
 KERNELSENSE_KEYS(KERNELSENSE_ACCESSOR)
 

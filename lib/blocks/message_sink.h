@@ -15,12 +15,17 @@ protected:
         require(producers >= 1, "producers must be at least 1, not {}", producers);
         for (std::size_t i = 0; i < ports.size(); ++i) {
             message_port_register_in(pmt::intern(ports[i]));
-            set_msg_handler(pmt::intern(ports[i]), [this, i](const pmt::pmt_t& message) { receive(i, message); });
+            set_msg_handler(pmt::intern(ports[i]),
+                            [this, i](const pmt::pmt_t& message) { receive(i, message); });
         }
         set_msg_handler(pmt::intern("system"), [this, ports](const pmt::pmt_t& message) {
-            if (--d_running > 0) { return; }
+            if (--d_running > 0) {
+                return;
+            }
             for (std::size_t i = 0; i < ports.size(); ++i) {
-                while (const pmt::pmt_t late = delete_head_nowait(pmt::intern(ports[i]))) { receive(i, late); }
+                while (const pmt::pmt_t late = delete_head_nowait(pmt::intern(ports[i]))) {
+                    receive(i, late);
+                }
             }
             finish();
             system_handler(message);

@@ -13,20 +13,28 @@
 
 namespace gr::kernelsense {
 
-outbox::outbox(gr::block& owner, const std::vector<const char*>& ports) : d_owner(owner), d_ports{ pmt::intern("status") }
+outbox::outbox(gr::block& owner, const std::vector<const char*>& ports)
+    : d_owner(owner), d_ports{ pmt::intern("status") }
 {
-    for (const char* port : ports) { d_ports.push_back(pmt::intern(port)); }
-    for (const pmt::pmt_t& port : d_ports) { owner.message_port_register_out(port); }
+    for (const char* port : ports) {
+        d_ports.push_back(pmt::intern(port));
+    }
+    for (const pmt::pmt_t& port : d_ports) {
+        owner.message_port_register_out(port);
+    }
 }
 
 void outbox::publish(const char* port, const pmt::pmt_t& message)
 {
     constexpr std::size_t most_unread = 512;
     d_owner.message_port_pub(pmt::intern(port), message);
-    if (++d_unread >= most_unread) { wait_for_readers(); }
+    if (++d_unread >= most_unread) {
+        wait_for_readers();
+    }
 }
 
-void outbox::status_when_due(std::uint64_t position, double interval, const std::function<sensing_counters()>& counters)
+void outbox::status_when_due(std::uint64_t position, double interval,
+                             const std::function<sensing_counters()>& counters)
 {
     if (position >= d_next_status) {
         publish("status", to_pdu(counters()));
@@ -43,7 +51,9 @@ stream_input input_state(gr::block& block)
 
 void outbox::finish_work(int consumed)
 {
-    if (d_unread > 0 && input_state(d_owner).available <= consumed) { wait_for_readers(); }
+    if (d_unread > 0 && input_state(d_owner).available <= consumed) {
+        wait_for_readers();
+    }
 }
 
 void outbox::wait_for_readers()
@@ -51,19 +61,26 @@ void outbox::wait_for_readers()
     using clock = std::chrono::steady_clock;
     constexpr auto patience = std::chrono::seconds(5); // without a single message being read
     for (const pmt::pmt_t& port : d_ports) {
-        for (pmt::pmt_t rest = d_owner.message_subscribers(port); pmt::is_pair(rest); rest = pmt::cdr(rest)) {
-            const gr::basic_block_sptr reader = global_block_registry.block_lookup(pmt::caar(rest));
+        for (pmt::pmt_t rest = d_owner.message_subscribers(port); pmt::is_pair(rest);
+             rest = pmt::cdr(rest)) {
+            const gr::basic_block_sptr reader =
+                global_block_registry.block_lookup(pmt::caar(rest));
             const pmt::pmt_t inlet = pmt::cdar(rest);
             std::size_t fewest = SIZE_MAX;
-            for (auto since = clock::now(); d_deaf.count(reader->symbol_name()) == 0 && !reader->empty_handled_p(inlet);) {
+            for (auto since = clock::now();
+                 d_deaf.count(reader->symbol_name()) == 0 && !reader->empty_handled_p(inlet);) {
                 if (reader->nmsgs(inlet) < fewest) {
                     fewest = reader->nmsgs(inlet);
                     since = clock::now();
                 }
                 const auto block = std::dynamic_pointer_cast<gr::block>(reader);
                 const bool ended = !block || !block->detail() || block->detail()->done();
-                if (ended || boost::this_thread::interruption_requested()) { break; }
-                if (clock::now() - since > patience) { d_deaf.insert(reader->symbol_name()); }
+                if (ended || boost::this_thread::interruption_requested()) {
+                    break;
+                }
+                if (clock::now() - since > patience) {
+                    d_deaf.insert(reader->symbol_name());
+                }
                 std::this_thread::sleep_for(std::chrono::microseconds(20));
             }
         }
@@ -83,7 +100,8 @@ void outbox::attempt(const std::function<void()>& request)
 
 gr::io_signature::sptr sample_port(bool iq, std::size_t vlen)
 {
-    require(vlen >= 1 && vlen <= 65536, "a vector must hold from 1 to 65536 samples, not {}", vlen);
+    require(vlen >= 1 && vlen <= 65536, "a vector must hold from 1 to 65536 samples, not {}",
+            vlen);
     return gr::io_signature::make(1, 1, static_cast<int>(vlen * (iq ? 2 : 1) * sizeof(float)));
 }
 

@@ -22,17 +22,19 @@ public:
     outbox(gr::block& owner, const std::vector<const char*>& ports);
 
     void publish(const char* port, const pmt::pmt_t& message);
-    //! Sends the counters to "status" at first, and each time `position` has advanced by `interval`.
-    void status_when_due(std::uint64_t position, double interval, const std::function<sensing_counters()>& counters);
+    //! Sends the counters to "status" at first, and each time `position` has advanced by
+    //! `interval`.
+    void status_when_due(std::uint64_t position, double interval,
+                         const std::function<sensing_counters()>& counters);
     //! Call at the end of work(), with the number of items that it is about to consume.
     void finish_work(int consumed);
-    //! Runs a request. A failure is logged and sent to "status": a throw would hang the flowgraph.
+    //! Runs a request. A failure is logged and sent to "status": a throw would hang the
+    //! flowgraph.
     void attempt(const std::function<void()>& request);
 
-void wait_for_readers();
+    void wait_for_readers();
 
 private:
-
     gr::block& d_owner;
     std::vector<pmt::pmt_t> d_ports;
     std::set<std::string> d_deaf; //!< readers that were waited for in vain
@@ -47,7 +49,10 @@ struct stream_input {
 stream_input input_state(gr::block& block);
 //! The forecast of a sink that leaves one item unread until its source ends, so that work()
 //! runs once more then.
-inline int holding_back_forecast(gr::block& sink, int items) { return std::max(items, input_state(sink).ended ? 1 : 2); }
+inline int holding_back_forecast(gr::block& sink, int items)
+{
+    return std::max(items, input_state(sink).ended ? 1 : 2);
+}
 
 gr::io_signature::sptr sample_port(bool iq, std::size_t vlen = 1);
 gr::io_signature::sptr no_ports();

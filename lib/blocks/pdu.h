@@ -13,15 +13,29 @@ public:
         d_items.push_back(pmt::cons(key, value));
         return *this;
     }
-    pdu_builder& add(const pmt::pmt_t& key, double value) { return add(key, pmt::from_double(value)); }
-    pdu_builder& add(const pmt::pmt_t& key, std::uint64_t value) { return add(key, pmt::from_uint64(value)); }
-    pdu_builder& add(const pmt::pmt_t& key, bool value) { return add(key, pmt::from_bool(value)); }
-    pdu_builder& add(const pmt::pmt_t& key, const std::string& value) { return add(key, pmt::intern(value)); }
+    pdu_builder& add(const pmt::pmt_t& key, double value)
+    {
+        return add(key, pmt::from_double(value));
+    }
+    pdu_builder& add(const pmt::pmt_t& key, std::uint64_t value)
+    {
+        return add(key, pmt::from_uint64(value));
+    }
+    pdu_builder& add(const pmt::pmt_t& key, bool value)
+    {
+        return add(key, pmt::from_bool(value));
+    }
+    pdu_builder& add(const pmt::pmt_t& key, const std::string& value)
+    {
+        return add(key, pmt::intern(value));
+    }
 
     pmt::pmt_t dict() const
     {
         pmt::pmt_t result = pmt::make_dict();
-        for (auto item = d_items.rbegin(); item != d_items.rend(); ++item) { result = pmt::dcons(*item, result); }
+        for (auto item = d_items.rbegin(); item != d_items.rend(); ++item) {
+            result = pmt::dcons(*item, result);
+        }
         return result;
     }
     pmt::pmt_t pdu() const { return pmt::cons(dict(), pmt::make_u8vector(0, 0)); }

@@ -15,7 +15,9 @@ void note(radio_mark& mark, const pmt::pmt_t& key, const pmt::pmt_t& value)
     if (key == keys::rx_time() && pmt::is_tuple(value) && pmt::length(value) == 2) {
         const double seconds = number_of(pmt::tuple_ref(value, 0));
         const double fraction = number_of(pmt::tuple_ref(value, 1));
-        if (seconds >= 0 && seconds < 1e18 && std::isfinite(fraction)) { mark.time = { static_cast<std::uint64_t>(seconds), fraction }; }
+        if (seconds >= 0 && seconds < 1e18 && std::isfinite(fraction)) {
+            mark.time = { static_cast<std::uint64_t>(seconds), fraction };
+        }
     } else if (key == keys::rx_rate() && std::isfinite(number)) {
         mark.rate = number;
     } else if (key == keys::rx_freq() && std::isfinite(number)) {
@@ -27,16 +29,25 @@ void note(radio_mark& mark, const pmt::pmt_t& key, const pmt::pmt_t& value)
 
 } // namespace
 
-bool is_radio_tag(const gr::tag_t& tag) { return tag.key == keys::rx_time() || tag.key == keys::rx_rate() || tag.key == keys::rx_freq() || tag.key == keys::rx_gap(); }
+bool is_radio_tag(const gr::tag_t& tag)
+{
+    return tag.key == keys::rx_time() || tag.key == keys::rx_rate() ||
+           tag.key == keys::rx_freq() || tag.key == keys::rx_gap();
+}
 
-pmt::pmt_t raw_tag_value(const gr::tag_t& tag) { return pmt::make_tuple(pmt::from_uint64(tag.offset), tag.key, tag.value); }
+pmt::pmt_t raw_tag_value(const gr::tag_t& tag)
+{
+    return pmt::make_tuple(pmt::from_uint64(tag.offset), tag.key, tag.value);
+}
 
 std::vector<radio_mark> tag_reader::read(gr::block& reader, std::size_t items)
 {
     std::vector<gr::tag_t> tags;
-    reader.detail()->get_tags_in_range(tags, 0, reader.nitems_read(0), reader.nitems_read(0) + items, reader.unique_id());
+    reader.detail()->get_tags_in_range(tags, 0, reader.nitems_read(0),
+                                       reader.nitems_read(0) + items, reader.unique_id());
     for (const gr::tag_t& tag : tags) {
-        if (tag.key == keys::frame_hop() && number_of(tag.value) >= 1 && number_of(tag.value) <= 1e9) {
+        if (tag.key == keys::frame_hop() && number_of(tag.value) >= 1 &&
+            number_of(tag.value) <= 1e9) {
             d_hop = static_cast<std::size_t>(number_of(tag.value));
             d_framed = true;
         }
@@ -45,8 +56,11 @@ std::vector<radio_mark> tag_reader::read(gr::block& reader, std::size_t items)
     for (const gr::tag_t& tag : tags) {
         if (!d_framed && is_radio_tag(tag)) {
             note(by_index[tag.offset * d_hop], tag.key, tag.value);
-        } else if (tag.key == keys::raw_tag() && pmt::is_tuple(tag.value) && pmt::length(tag.value) == 3 && pmt::is_uint64(pmt::tuple_ref(tag.value, 0))) {
-            note(by_index[pmt::to_uint64(pmt::tuple_ref(tag.value, 0))], pmt::tuple_ref(tag.value, 1), pmt::tuple_ref(tag.value, 2));
+        } else if (tag.key == keys::raw_tag() && pmt::is_tuple(tag.value) &&
+                   pmt::length(tag.value) == 3 &&
+                   pmt::is_uint64(pmt::tuple_ref(tag.value, 0))) {
+            note(by_index[pmt::to_uint64(pmt::tuple_ref(tag.value, 0))],
+                 pmt::tuple_ref(tag.value, 1), pmt::tuple_ref(tag.value, 2));
         }
     }
     std::vector<radio_mark> marks;
@@ -66,10 +80,19 @@ std::vector<gr::tag_t> tags_of(const radio_mark& mark)
         tag.key = key;
         tag.value = value;
     };
-    if (mark.time) { add(keys::rx_time(), pmt::make_tuple(pmt::from_uint64(mark.time->seconds), pmt::from_double(mark.time->fraction))); }
-    if (mark.rate) { add(keys::rx_rate(), pmt::from_double(*mark.rate)); }
-    if (mark.frequency) { add(keys::rx_freq(), pmt::from_double(*mark.frequency)); }
-    if (mark.gap) { add(keys::rx_gap(), pmt::PMT_T); }
+    if (mark.time) {
+        add(keys::rx_time(), pmt::make_tuple(pmt::from_uint64(mark.time->seconds),
+                                             pmt::from_double(mark.time->fraction)));
+    }
+    if (mark.rate) {
+        add(keys::rx_rate(), pmt::from_double(*mark.rate));
+    }
+    if (mark.frequency) {
+        add(keys::rx_freq(), pmt::from_double(*mark.frequency));
+    }
+    if (mark.gap) {
+        add(keys::rx_gap(), pmt::PMT_T);
+    }
     return tags;
 }
 

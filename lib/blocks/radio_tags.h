@@ -1,7 +1,7 @@
 #pragma once
 
-#include <gnuradio/kernelsense/radio_timeline.h>
 #include <gnuradio/block.h>
+#include <gnuradio/kernelsense/radio_timeline.h>
 
 #include <vector>
 
@@ -19,7 +19,8 @@ public:
     //! Until a frame_hop tag says otherwise, items are `hop` samples apart.
     explicit tag_reader(std::size_t hop = 1) : d_hop(hop) {}
 
-    //! A mark for each of a block's next `items` that has a radio's tags. Malformed ones are skipped.
+    //! A mark for each of a block's next `items` that has a radio's tags. Malformed ones are
+    //! skipped.
     std::vector<radio_mark> read(gr::block& reader, std::size_t items);
     std::size_t hop() const { return d_hop; }
 

@@ -14,19 +14,22 @@ class simulated_radio_impl : public simulated_radio
 {
 public:
     simulated_radio_impl(const radio_scene& scene, double sample_rate, double frequency)
-        : gr::sync_block("simulated_radio", no_ports(), sample_port(true)), d_scene(scene), d_synthesizer(scene), d_random(scene.seed)
+        : gr::sync_block("simulated_radio", no_ports(), sample_port(true)), d_scene(scene),
+          d_synthesizer(scene), d_random(scene.seed)
     {
         set_samp_rate(sample_rate);
         set_center_freq(frequency);
         message_port_register_in(pmt::intern("command"));
-        set_msg_handler(pmt::intern("command"), [this](const pmt::pmt_t& command) { obey(command); });
+        set_msg_handler(pmt::intern("command"),
+                        [this](const pmt::pmt_t& command) { obey(command); });
     }
 
     void set_center_freq(double frequency) override { retune(frequency, true); }
 
     void set_samp_rate(double sample_rate) override
     {
-        require(sample_rate >= 1 && sample_rate <= 1e12, "sample_rate must be from 1 to 1e12, not {}", sample_rate);
+        require(sample_rate >= 1 && sample_rate <= 1e12,
+                "sample_rate must be from 1 to 1e12, not {}", sample_rate);
         const std::lock_guard lock(d_mutex);
         d_time_base = now();
         d_counted = 0;
@@ -47,7 +50,8 @@ public:
         d_stale = true;
     }
 
-    int work(int count, gr_vector_const_void_star& /*input*/, gr_vector_void_star& output) override
+    int work(int count, gr_vector_const_void_star& /*input*/,
+             gr_vector_void_star& output) override
     {
         const std::lock_guard lock(d_mutex);
         // Until it has settled, the old frequency goes on: the tag is ahead of the true switch.
@@ -66,15 +70,24 @@ public:
         }
         if (std::exchange(d_tag_now, false)) {
             const double seconds = std::floor(now());
-            for (const gr::tag_t& tag : tags_of({ nitems_written(0), { { static_cast<std::uint64_t>(seconds), now() - seconds } }, d_sample_rate, d_frequency })) { add_item_tag(0, tag); }
+            for (const gr::tag_t& tag :
+                 tags_of({ nitems_written(0),
+                           { { static_cast<std::uint64_t>(seconds), now() - seconds } },
+                           d_sample_rate,
+                           d_frequency })) {
+                add_item_tag(0, tag);
+            }
         }
         if (d_left == 0) {
             const auto block = d_synthesizer.next(now());
             d_next = block.data();
             d_left = block.size();
         }
-        const std::uint64_t made = std::min({ static_cast<std::uint64_t>(count), d_left, d_until_overflow, d_settling > 0 ? d_settling : d_left });
-        Eigen::Map<floats>(static_cast<float*>(output[0]), 2 * made) = array_of(sample_view(d_next, made)) * d_gain;
+        const std::uint64_t made =
+            std::min({ static_cast<std::uint64_t>(count), d_left, d_until_overflow,
+                       d_settling > 0 ? d_settling : d_left });
+        Eigen::Map<floats>(static_cast<float*>(output[0]), 2 * made) =
+            array_of(sample_view(d_next, made)) * d_gain;
         d_next += made;
         d_left -= made;
         d_until_overflow -= made;
@@ -88,7 +101,11 @@ private:
 
     std::uint64_t next_overflow()
     {
-        return d_scene.overflow_interval > 0 ? 1 + std::llround(std::min(1e18, d_random.mean_exponential(1) * d_scene.overflow_interval * d_sample_rate)) : UINT64_MAX;
+        return d_scene.overflow_interval > 0
+                   ? 1 + std::llround(std::min(1e18, d_random.mean_exponential(1) *
+                                                         d_scene.overflow_interval *
+                                                         d_sample_rate))
+                   : UINT64_MAX;
     }
 
     void retune(double frequency, bool with_tag)
@@ -103,13 +120,25 @@ private:
 
     void obey(pmt::pmt_t command)
     {
-        if (!d_scene.obeys) { return; }
+        if (!d_scene.obeys) {
+            return;
+        }
         try {
-            if (!pmt::is_dict(command)) { command = pmt::dict_add(pmt::make_dict(), pmt::car(command), pmt::cdr(command)); }
-            const auto given = [&](const char* key) { return number_of(pmt::dict_ref(command, pmt::intern(key), pmt::PMT_NIL)); };
-            if (!std::isnan(given("rate"))) { set_samp_rate(given("rate")); }
-            if (!std::isnan(given("gain"))) { set_gain(given("gain")); }
-            if (!std::isnan(given("freq"))) { retune(given("freq"), false); }
+            if (!pmt::is_dict(command)) {
+                command = pmt::dict_add(pmt::make_dict(), pmt::car(command), pmt::cdr(command));
+            }
+            const auto given = [&](const char* key) {
+                return number_of(pmt::dict_ref(command, pmt::intern(key), pmt::PMT_NIL));
+            };
+            if (!std::isnan(given("rate"))) {
+                set_samp_rate(given("rate"));
+            }
+            if (!std::isnan(given("gain"))) {
+                set_gain(given("gain"));
+            }
+            if (!std::isnan(given("freq"))) {
+                retune(given("freq"), false);
+            }
             const std::lock_guard lock(d_mutex);
             d_tag_now |= pmt::dict_has_key(command, pmt::intern("tag"));
         } catch (const std::exception& error) {
@@ -137,9 +166,11 @@ private:
 
 } // namespace
 
-simulated_radio::sptr simulated_radio::make(const radio_scene& scene, double sample_rate, double center_frequency)
+simulated_radio::sptr simulated_radio::make(const radio_scene& scene, double sample_rate,
+                                            double center_frequency)
 {
-    return gnuradio::make_block_sptr<simulated_radio_impl>(scene, sample_rate, center_frequency);
+    return gnuradio::make_block_sptr<simulated_radio_impl>(scene, sample_rate,
+                                                           center_frequency);
 }
 
 } // namespace gr::kernelsense

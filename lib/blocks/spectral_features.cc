@@ -13,7 +13,11 @@ class spectral_features_impl : public spectral_features, public frame_cutter
 {
 public:
     spectral_features_impl(bool iq, std::size_t bins, std::size_t span)
-        : gr::sync_decimator("spectral_features", sample_port(iq), sample_port(false, bins), span), frame_cutter(iq, span, span), d_bins(bins), d_spectrum(bins, iq) {}
+        : gr::sync_decimator("spectral_features", sample_port(iq), sample_port(false, bins),
+                             span),
+          frame_cutter(iq, span, span), d_bins(bins), d_spectrum(bins, iq)
+    {
+    }
 
 private:
     void emit(sample_view frames, float* out) override
@@ -30,9 +34,13 @@ private:
 
 spectral_features::sptr spectral_features::make(bool iq, std::size_t bins, std::size_t average)
 {
-    require(bins >= 2 && bins <= 65536 && bins % 2 == 0, "bins must be even, from 2 to 65536, not {}", bins);
-    require(average >= 1 && average <= (std::size_t{ 1 } << 20) / bins, "average must be from 1 to {} frames of this size, not {}", (std::size_t{ 1 } << 20) / bins, average);
-    return gnuradio::make_block_sptr<spectral_features_impl>(iq, bins, bins * average * (iq ? 1 : 2));
+    require(bins >= 2 && bins <= 65536 && bins % 2 == 0,
+            "bins must be even, from 2 to 65536, not {}", bins);
+    require(average >= 1 && average <= (std::size_t{ 1 } << 20) / bins,
+            "average must be from 1 to {} frames of this size, not {}",
+            (std::size_t{ 1 } << 20) / bins, average);
+    return gnuradio::make_block_sptr<spectral_features_impl>(iq, bins,
+                                                             bins * average * (iq ? 1 : 2));
 }
 
 } // namespace gr::kernelsense

@@ -15,9 +15,15 @@ namespace {
 class template_learner_impl : public template_learner
 {
 public:
-    template_learner_impl(bool iq, double sample_rate, learning_settings settings, std::size_t samples, std::string path, bool at_start, std::size_t vlen)
-        : gr::sync_block("template_learner", sample_port(iq, vlen), no_ports()), d_sample_rate(sample_rate), d_settings(std::move(settings)), d_wanted(samples),
-          d_path(std::move(path)), d_outbox(*this, { "template" }), d_tags(vlen), d_unframe(iq, vlen), d_timeline(sample_rate, d_settings.center_frequency, default_settle), d_requested(at_start)
+    template_learner_impl(bool iq, double sample_rate, learning_settings settings,
+                          std::size_t samples, std::string path, bool at_start,
+                          std::size_t vlen)
+        : gr::sync_block("template_learner", sample_port(iq, vlen), no_ports()),
+          d_sample_rate(sample_rate), d_settings(std::move(settings)), d_wanted(samples),
+          d_path(std::move(path)), d_outbox(*this, { "template" }), d_tags(vlen),
+          d_unframe(iq, vlen),
+          d_timeline(sample_rate, d_settings.center_frequency, default_settle),
+          d_requested(at_start)
     {
         require(samples >= 2048, "the learner needs at least 2048 samples, not {}", samples);
         fresh_learner(); // checks the settings now, not in work()
@@ -33,20 +39,27 @@ public:
         return d_learned;
     }
 
-    int work(int count, gr_vector_const_void_star& input, gr_vector_void_star& /*output*/) override
+    int work(int count, gr_vector_const_void_star& input,
+             gr_vector_void_star& /*output*/) override
     {
-        
-        for (const radio_mark& mark : d_tags.read(*this, count)) { d_timeline.mark(mark); }
+
+        for (const radio_mark& mark : d_tags.read(*this, count)) {
+            d_timeline.mark(mark);
+        }
         sample_view samples = d_unframe(input[0], count, d_tags.hop());
         d_outbox.attempt([&] {
-            if (d_requested.exchange(false)) { restart(); }
+            if (d_requested.exchange(false)) {
+                restart();
+            }
             while (d_learner && samples.size > 0) {
                 const std::size_t piece = std::min<std::size_t>(4096, d_wanted - d_taken);
                 const std::size_t taken = std::min(samples.size, piece - d_piece.size());
                 d_piece.append(samples.slice(0, taken));
                 samples = samples.slice(taken, samples.size - taken);
                 d_index += taken;
-                if (d_piece.size() == piece) { take_piece(); }
+                if (d_piece.size() == piece) {
+                    take_piece();
+                }
             }
         });
         d_index += samples.size;
@@ -87,13 +100,17 @@ private:
 
     void take_piece()
     {
-        if (d_timeline.frequency_at(d_index - 1) != d_frequency) { return restart(); }
+        if (d_timeline.frequency_at(d_index - 1) != d_frequency) {
+            return restart();
+        }
         if (d_timeline.fault(d_index - d_piece.size(), d_index).empty()) {
             d_learner->push(d_piece.view());
             d_taken += d_piece.size();
         }
         d_piece.data.clear();
-        if (d_taken == d_wanted) { finish(); }
+        if (d_taken == d_wanted) {
+            finish();
+        }
     }
 
     void finish()
@@ -104,7 +121,9 @@ private:
             d_learned = result;
         }
         d_outbox.publish("template", to_pdu(result));
-        if (!d_path.empty()) { result.save(d_path); }
+        if (!d_path.empty()) {
+            result.save(d_path);
+        }
     }
 
     double d_sample_rate;
@@ -127,9 +146,13 @@ private:
 
 } // namespace
 
-template_learner::sptr template_learner::make(bool iq, double sample_rate, const learning_settings& settings, std::size_t samples, const std::string& path, bool at_start, std::size_t vlen)
+template_learner::sptr template_learner::make(bool iq, double sample_rate,
+                                              const learning_settings& settings,
+                                              std::size_t samples, const std::string& path,
+                                              bool at_start, std::size_t vlen)
 {
-    return gnuradio::make_block_sptr<template_learner_impl>(iq, sample_rate, settings, samples, path, at_start, vlen);
+    return gnuradio::make_block_sptr<template_learner_impl>(iq, sample_rate, settings, samples,
+                                                            path, at_start, vlen);
 }
 
 } // namespace gr::kernelsense

@@ -14,12 +14,15 @@ public:
     sample_view operator()(const void* frames, std::size_t count, std::size_t hop)
     {
         const sample_view all(static_cast<const float*>(frames), count * d_length, d_stream.iq);
-        if (hop == d_length) { return all; }
+        if (hop == d_length) {
+            return all;
+        }
         d_stream.data.clear();
         for (std::size_t i = 0; i < count; ++i) {
             const std::size_t fresh = d_started && hop < d_length ? hop : d_length;
             d_stream.append(all.slice((i + 1) * d_length - fresh, fresh));
-            d_stream.data.resize(d_stream.data.size() + (hop > d_length ? hop - d_length : 0) * all.width());
+            d_stream.data.resize(d_stream.data.size() +
+                                 (hop > d_length ? hop - d_length : 0) * all.width());
             d_started = true;
         }
         return d_stream.view();

@@ -9,20 +9,29 @@ namespace gr::kernelsense {
 namespace {
 constexpr std::size_t most_peaks = 25;
 
-//! Minus the log of the tail of a Gamma law with this skewness, at z deviations, to first order.
-double gamma_surprise(double z, double skew) { return (skew * z / 2 - std::log1p(skew * z / 2)) * 4 / (skew * skew); }
+//! Minus the log of the tail of a Gamma law with this skewness, at z deviations, to first
+//! order.
+double gamma_surprise(double z, double skew)
+{
+    return (skew * z / 2 - std::log1p(skew * z / 2)) * 4 / (skew * skew);
+}
 
 double gamma_score(double surprise, double skew)
 {
     double z = std::sqrt(2 * surprise) + surprise * skew / 2;
-    for (int newton = 0; newton < 6; ++newton) { z -= (gamma_surprise(z, skew) - surprise) * (1 + skew * z / 2) / z; }
+    for (int newton = 0; newton < 6; ++newton) {
+        z -= (gamma_surprise(z, skew) - surprise) * (1 + skew * z / 2) / z;
+    }
     return z;
 }
 
 } // namespace
 
 alarm_threshold::alarm_threshold(double memory, double steps_per_alarm)
-    : d_memory(memory), d_steps_per_alarm(steps_per_alarm), d_block_peak(-INFINITY), d_threshold(INFINITY), d_ceiling(INFINITY) {}
+    : d_memory(memory), d_steps_per_alarm(steps_per_alarm), d_block_peak(-INFINITY),
+      d_threshold(INFINITY), d_ceiling(INFINITY)
+{
+}
 
 void alarm_threshold::set_steps_per_alarm(double steps)
 {
@@ -38,16 +47,22 @@ void alarm_threshold::observe(double value)
     now.squares += value * value;
     now.cubes += value * value * value;
     d_block_peak = std::max(d_block_peak, value);
-    if (++d_block_steps < 2 * d_memory + 4) { return; }
+    if (++d_block_steps < 2 * d_memory + 4) {
+        return;
+    }
 
     const bool is_notable = now.peaks.size() < most_peaks || d_block_peak > now.peaks.back();
     if (is_notable) {
-        now.peaks.insert(std::upper_bound(now.peaks.begin(), now.peaks.end(), d_block_peak, std::greater<>()), d_block_peak);
+        now.peaks.insert(std::upper_bound(now.peaks.begin(), now.peaks.end(), d_block_peak,
+                                          std::greater<>()),
+                         d_block_peak);
         now.peaks.resize(std::min(now.peaks.size(), most_peaks));
     }
     d_block_peak = -INFINITY;
     d_block_steps = 0;
-    if (is_notable || now.steps >= d_next_update) { update(); }
+    if (is_notable || now.steps >= d_next_update) {
+        update();
+    }
     if (now.steps > 8 * d_steps_per_alarm + 400 * d_memory) {
         d_eras[1] = std::exchange(now, {});
         d_next_update = 0;
@@ -60,34 +75,48 @@ void alarm_threshold::update()
     const double independent = steps / d_memory;
     d_next_update = d_eras[0].steps + 0.05 * steps;
     std::vector<double> peaks(d_eras[0].peaks.size() + d_eras[1].peaks.size());
-    std::merge(d_eras[0].peaks.begin(), d_eras[0].peaks.end(), d_eras[1].peaks.begin(), d_eras[1].peaks.end(), peaks.begin(), std::greater<>());
-    if (independent < 8 || peaks.size() < 3) { return; }
+    std::merge(d_eras[0].peaks.begin(), d_eras[0].peaks.end(), d_eras[1].peaks.begin(),
+               d_eras[1].peaks.end(), peaks.begin(), std::greater<>());
+    if (independent < 8 || peaks.size() < 3) {
+        return;
+    }
 
     d_mean = (d_eras[0].sum + d_eras[1].sum) / steps;
     const double variance = (d_eras[0].squares + d_eras[1].squares) / steps - d_mean * d_mean;
     const double deviation = std::sqrt(std::max(variance, 1e-4)) * (1 + 2 / independent);
-    const double third = (d_eras[0].cubes + d_eras[1].cubes) / steps - d_mean * (3 * variance + d_mean * d_mean);
+    const double third =
+        (d_eras[0].cubes + d_eras[1].cubes) / steps - d_mean * (3 * variance + d_mean * d_mean);
     // The statistic is bounded, so its tail is lighter than its skewness suggests.
     const double skew = std::clamp(0.7 * third / std::pow(deviation, 3), 0.1, 2.0);
-    const auto surprise = [&](double peak) { return gamma_surprise(std::max(0.0, peak - d_mean) / deviation, skew); };
+    const auto surprise = [&](double peak) {
+        return gamma_surprise(std::max(0.0, peak - d_mean) / deviation, skew);
+    };
 
-    const auto count = std::clamp<std::size_t>(static_cast<std::size_t>(steps / (2 * d_memory + 4) / 3), 2, most_peaks - 1);
+    const auto count = std::clamp<std::size_t>(
+        static_cast<std::size_t>(steps / (2 * d_memory + 4) / 3), 2, most_peaks - 1);
     const auto k = static_cast<double>(std::min(count, peaks.size() - 1));
     const double base = surprise(peaks[static_cast<std::size_t>(k)]);
     double excess = 0;
-    for (std::size_t i = 0; i < static_cast<std::size_t>(k); ++i) { excess += surprise(peaks[i]) - base; }
+    for (std::size_t i = 0; i < static_cast<std::size_t>(k); ++i) {
+        excess += surprise(peaks[i]) - base;
+    }
     constexpr double prior_peaks = 8;
-    const double slope = std::max((excess + prior_peaks) / (k + prior_peaks), excess / (k + std::sqrt(k)));
+    const double slope =
+        std::max((excess + prior_peaks) / (k + prior_peaks), excess / (k + std::sqrt(k)));
 
     // A short past cannot speak for an endless future. Aiming no further than this
     // risks one false alarm in a few hundred while the past grows.
     const double reach = std::log(std::min(d_steps_per_alarm, 2e4 * steps) * (k + 1) / steps);
-    const double needed = std::max(0.1, base + slope * reach * (1 + std::max(reach, 0.0) / (2 * (k + prior_peaks))));
+    const double needed = std::max(
+        0.1, base + slope * reach * (1 + std::max(reach, 0.0) / (2 * (k + prior_peaks))));
     const double unsure_deviation = 1 + std::min(needed, 8.0) / (2 * independent);
     // However little is known, what lies far beyond everything seen is a change.
     const double plain = std::max(10 * deviation, 2.5 * (peaks[0] - d_mean));
-    d_threshold = d_mean + std::min(plain, deviation * gamma_score(needed * unsure_deviation, skew));
-    d_ceiling = d_mean + std::min(plain, deviation * gamma_score(needed * unsure_deviation + 2 * slope, skew));
+    d_threshold =
+        d_mean + std::min(plain, deviation * gamma_score(needed * unsure_deviation, skew));
+    d_ceiling =
+        d_mean +
+        std::min(plain, deviation * gamma_score(needed * unsure_deviation + 2 * slope, skew));
 }
 
 } // namespace gr::kernelsense

@@ -10,7 +10,10 @@ class break_guard
 public:
     enum class verdict { keep, skip, restart };
 
-    break_guard(double sample_rate, std::optional<double> frequency, double settle) : timeline(sample_rate, frequency, settle), d_rate(sample_rate), d_settle(settle) {}
+    break_guard(double sample_rate, std::optional<double> frequency, double settle)
+        : timeline(sample_rate, frequency, settle), d_rate(sample_rate), d_settle(settle)
+    {
+    }
 
     void mark(const radio_mark& m)
     {
@@ -22,13 +25,18 @@ public:
     //! at another tuning or rate.
     verdict check(std::uint64_t start, std::uint64_t end)
     {
-        if (d_calm && start >= d_marked_until) { return verdict::keep; }
+        if (d_calm && start >= d_marked_until) {
+            return verdict::keep;
+        }
         const double rate = timeline.rate_at(start);
         timeline.expect(rate, d_settle);
         d_calm = timeline.fault(start, end).empty();
-        if (!d_calm) { return verdict::skip; }
+        if (!d_calm) {
+            return verdict::skip;
+        }
         const auto frequency = timeline.frequency_at(end - 1);
-        const bool moved = !same_rate(rate, d_rate) || (d_frequency && frequency != d_frequency);
+        const bool moved =
+            !same_rate(rate, d_rate) || (d_frequency && frequency != d_frequency);
         d_rate = rate;
         d_frequency = frequency;
         return moved ? verdict::restart : verdict::keep;

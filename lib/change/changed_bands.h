@@ -17,6 +17,7 @@ struct spectrum_pair {
 };
 
 //! The bands that moved by `sigmas` errors and `least_db`, largest first. Edges count bins.
-std::vector<band_change> changed_bands(const spectrum_pair& spectra, double sigmas, double least_db);
+std::vector<band_change> changed_bands(const spectrum_pair& spectra, double sigmas,
+                                       double least_db);
 
 } // namespace gr::kernelsense

@@ -6,8 +6,12 @@
 
 namespace gr::kernelsense {
 
-//! The vectors that a detector keeps in view: its longest window, and what that is compared with.
-inline index_t view_length(const change_settings& settings) { return settings.window + std::max<std::size_t>(80, 4 * settings.window); }
+//! The vectors that a detector keeps in view: its longest window, and what that is compared
+//! with.
+inline index_t view_length(const change_settings& settings)
+{
+    return settings.window + std::max<std::size_t>(80, 4 * settings.window);
+}
 
 //! A kernel and thresholds that were learned on one stretch of a stream, watching what follows.
 class regime
@@ -29,12 +33,16 @@ public:
     std::optional<alarm> watch(rows_view<double> vectors, bool may_fire, bool on_trial);
     //! Empties the view, and keeps what was learned.
     void clear_view();
-    //! Whether these vectors vary as the learned ones did, so that the thresholds hold for them.
+    //! Whether these vectors vary as the learned ones did, so that the thresholds hold for
+    //! them.
     bool fits(rows_view<double> vectors);
     //! A burst in the learning sample looks like memory, which later vectors then lack.
     bool learned_across_a_change(rows_view<double> later);
     //! Whether the spread has crept far from what the kernel was fitted to.
-    bool has_drifted() const { return std::abs(std::log(d_recent_spread / d_spread)) > 0.5 && d_recent_spread > 0; }
+    bool has_drifted() const
+    {
+        return std::abs(std::log(d_recent_spread / d_spread)) > 0.5 && d_recent_spread > 0;
+    }
     //! Counts the last alarm as a false one, so that the thresholds allow for more like it.
     void absorb_alarm();
     void set_run_length(double run_length);
@@ -65,7 +73,7 @@ private:
     //! The first watches the step from each vector to the next. A bounded kernel cannot tell a
     //! huge step from a merely large one.
     std::vector<scale> d_scales;
-    double d_usual_step = 0;
+
     double d_spread = 0;
     double d_memory = 0;
     double d_recent_spread = 0;

@@ -7,29 +7,55 @@
 namespace gr::kernelsense {
 
 regime_kernel::regime_kernel(const change_settings& settings, rows_view<double> sample)
-    : d_origin(Eigen::RowVectorXd::Zero(sample.cols)), d_scale(Eigen::RowVectorXd::Ones(sample.cols)),
-      d_kernel(settings.similarity.value_or(settings.statistic == "hotelling" ? kernel::linear() : kernel::gaussian())), d_columns(kernel::linear()), d_landmarks(kernel::linear())
+    : d_origin(Eigen::RowVectorXd::Zero(sample.cols)),
+      d_scale(Eigen::RowVectorXd::Ones(sample.cols)),
+      d_kernel(settings.similarity.value_or(
+          settings.statistic == "hotelling" ? kernel::linear() : kernel::gaussian())),
+      d_columns(kernel::linear()), d_landmarks(kernel::linear())
 {
     const Eigen::RowVectorXd mean = matrix_of(sample).colwise().mean();
-    const doubles deviations = (matrix_of(sample).rowwise() - mean).colwise().norm() / std::sqrt(sample.rows);
+    const doubles deviations =
+        (matrix_of(sample).rowwise() - mean).colwise().norm() / std::sqrt(sample.rows);
     const double size = std::max(matrix_of(sample).cwiseAbs().maxCoeff(), 1e-30);
     const bool constant = deviations.maxCoeff() <= 1e-13 * size;
-    if (d_kernel.kind() == kernel::family::linear || d_kernel.kind() == kernel::family::gaussian) { d_origin = mean; }
+    if (d_kernel.kind() == kernel::family::linear ||
+        d_kernel.kind() == kernel::family::gaussian) {
+        d_origin = mean;
+    }
     if ((settings.standardize || settings.statistic == "hotelling") && !constant) {
         for (index_t k = 0; k < d_scale.size(); ++k) {
-            // A burst in the sample must not set the scale. 
+            // A burst in the sample must not set the scale.
             const doubles values = matrix_of(sample).col(k);
             const double usual = quantile(doubles((values - quantile(values, 0.5)).abs()), 0.5);
-            d_scale[k] = 1 / std::max(usual > 0 ? std::min(deviations[k], 2 * usual) : deviations[k], 1e-6 * deviations.maxCoeff());
+            d_scale[k] =
+                1 / std::max(usual > 0 ? std::min(deviations[k], 2 * usual) : deviations[k],
+                             1e-6 * deviations.maxCoeff());
         }
     }
-    const matrix<double> scaled = (matrix_of(sample).rowwise() - d_origin) * d_scale.asDiagonal();
+    const matrix<double> scaled =
+        (matrix_of(sample).rowwise() - d_origin) * d_scale.asDiagonal();
     // After a constant, anything else is a change.
-    if (constant && d_kernel.is_radial() && !d_kernel.sigma()) { d_kernel = kernel::named(d_kernel.name(), 1, 0, 1e-5 * size); }
+    if (constant && d_kernel.is_radial() && !d_kernel.sigma()) {
+        d_kernel = kernel::named(d_kernel.name(), 1, 0, 1e-5 * size);
+    }
     d_kernel = d_kernel.fitted_to(view_of(scaled));
-    if (!d_kernel.is_radial()) { d_resolution = std::pow(std::max(scaled.rowwise().squaredNorm().mean(), 1e-12 * size * size) + d_kernel.offset(), d_kernel.degree()); }
+    if (!d_kernel.is_radial()) {
+        d_resolution =
+            std::pow(std::max(scaled.rowwise().squaredNorm().mean(), 1e-12 * size * size) +
+                         d_kernel.offset(),
+                     d_kernel.degree());
+    }
     d_columns = d_landmarks = gram_columns<double>(d_kernel);
-    if ((settings.statistic != "kfda" && settings.statistic != "hotelling") || constant) { return; }
+    // Mostly equal vectors have too few odd ones to share between whitening and testing.
+    const doubles steps =
+        (scaled.bottomRows(scaled.rows() - 1) - scaled.topRows(scaled.rows() - 1))
+            .rowwise()
+            .norm();
+    d_usual_step = std::max(steps.mean(), 1e-9 * scaled.norm() + 1e-300);
+    d_mostly_equal = constant || quantile(steps, 0.5) == 0;
+    if ((settings.statistic != "kfda" && settings.statistic != "hotelling") || d_mostly_equal) {
+        return;
+    }
 
     d_vectors_used = std::min<index_t>(2 * scaled.rows() / 5, 128);
     const rows_view<double> landmarks = view_of(scaled).slice(0, d_vectors_used);
@@ -38,23 +64,31 @@ regime_kernel::regime_kernel(const change_settings& settings, rows_view<double> 
     const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> spectrum(gram);
     // So few vectors know only the leading directions, so the ridge is not small.
     const double ridge = std::max(gram.trace() / 32, spectrum.eigenvalues().maxCoeff() / 4);
-    const index_t rank = std::min<index_t>(48, (spectrum.eigenvalues().array() > 1e-3 * ridge + 1e-300).count());
-    if (rank == 0) { return; }
-    d_projection = (spectrum.eigenvalues().tail(rank).array() + ridge).rsqrt().matrix().asDiagonal() * spectrum.eigenvectors().rightCols(rank).transpose();
+    const index_t rank =
+        std::min<index_t>(48, (spectrum.eigenvalues().array() > 1e-3 * ridge + 1e-300).count());
+    if (rank == 0) {
+        return;
+    }
+    d_projection =
+        (spectrum.eigenvalues().tail(rank).array() + ridge).rsqrt().matrix().asDiagonal() *
+        spectrum.eigenvectors().rightCols(rank).transpose();
     d_landmarks.assign(landmarks);
     d_by_projection.assign(view_of(d_projection));
 }
 
 void regime_kernel::embed(rows_view<double> vectors, double* out)
 {
-    Eigen::Map<matrix<double>>(out, vectors.rows, width()).leftCols(vectors.cols) = (matrix_of(vectors).rowwise() - d_origin) * d_scale.asDiagonal();
+    Eigen::Map<matrix<double>>(out, vectors.rows, width()).leftCols(vectors.cols) =
+        (matrix_of(vectors).rowwise() - d_origin) * d_scale.asDiagonal();
     if (d_projection.rows() > 0) {
-        const matrix<double> likeness = d_landmarks.evaluate(rows_view<double>(out, vectors.rows, vectors.cols, width()));
+        const matrix<double> likeness =
+            d_landmarks.evaluate(rows_view<double>(out, vectors.rows, vectors.cols, width()));
         d_by_projection.evaluate(view_of(likeness), out + vectors.cols, width());
     }
 }
 
-void regime_kernel::evaluate(rows_view<double> rows, rows_view<double> columns, matrix<double>& out)
+void regime_kernel::evaluate(rows_view<double> rows, rows_view<double> columns,
+                             matrix<double>& out)
 {
     const auto dims = static_cast<std::size_t>(d_origin.size());
     out.resize(rows.rows, columns.rows);
@@ -62,8 +96,10 @@ void regime_kernel::evaluate(rows_view<double> rows, rows_view<double> columns, 
     d_columns.evaluate({ rows.data, rows.rows, dims, rows.stride }, out.data(), columns.rows);
     if (d_projection.rows() > 0) {
         d_removed.resizeLike(out);
-        d_whitening.assign({ columns.data + dims, columns.rows, columns.cols - dims, columns.stride });
-        d_whitening.evaluate({ rows.data + dims, rows.rows, rows.cols - dims, rows.stride }, d_removed.data(), columns.rows);
+        d_whitening.assign(
+            { columns.data + dims, columns.rows, columns.cols - dims, columns.stride });
+        d_whitening.evaluate({ rows.data + dims, rows.rows, rows.cols - dims, rows.stride },
+                             d_removed.data(), columns.rows);
         out -= d_removed;
     }
 }

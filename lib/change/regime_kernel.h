@@ -19,6 +19,9 @@ public:
 
     //! How many of the sample's first vectors it learned too well to be tested on.
     index_t vectors_used() const { return d_vectors_used; }
+    //! The mean distance between neighbours, as embed() scales them.
+    double usual_step() const { return d_usual_step; }
+    bool mostly_equal() const { return d_mostly_equal; }
     index_t dimensions() const { return d_origin.size(); }
     index_t width() const { return d_origin.size() + d_projection.rows(); }
     //! The order of the kernel's values, under which a spread is only rounding error.
@@ -30,6 +33,8 @@ public:
 private:
     index_t d_vectors_used = 0;
     double d_resolution = 1;
+    double d_usual_step = 0;
+    bool d_mostly_equal = false;
     Eigen::RowVectorXd d_origin;
     Eigen::RowVectorXd d_scale;
     kernel d_kernel;

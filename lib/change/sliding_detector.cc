@@ -6,7 +6,11 @@
 namespace gr::kernelsense {
 namespace {
 
-void require_run_length(double run_length) { require(run_length >= 10 && run_length <= 1e18, "run_length must be from 10 to 1e18 vectors, not {}", run_length); }
+void require_run_length(double run_length)
+{
+    require(run_length >= 10 && run_length <= 1e18,
+            "run_length must be from 10 to 1e18 vectors, not {}", run_length);
+}
 
 } // namespace
 
@@ -15,11 +19,18 @@ void require_run_length(double run_length) { require(run_length >= 10 && run_len
 class sliding_detector::engine
 {
 public:
-    engine(std::size_t dimensions, const change_settings& settings) : d_settings(settings), d_dimensions(dimensions)
+    engine(std::size_t dimensions, const change_settings& settings)
+        : d_settings(settings), d_dimensions(dimensions)
     {
-        require_one_of("statistic", settings.statistic, { "mmd", "mmd_biased", "mmd_linear_time", "kfda", "hotelling", "kdr", "kcd" });
-        require(dimensions >= 1 && dimensions <= 65536, "vectors must have from 1 to 65536 dimensions, not {}", dimensions);
-        require(settings.window >= 2 && settings.window <= 1024, "window must be from 2 to 1024 vectors, not {}: average them to see slower changes", settings.window);
+        require_one_of(
+            "statistic", settings.statistic,
+            { "mmd", "mmd_biased", "mmd_linear_time", "kfda", "hotelling", "kdr", "kcd" });
+        require(dimensions >= 1 && dimensions <= 65536,
+                "vectors must have from 1 to 65536 dimensions, not {}", dimensions);
+        require(
+            settings.window >= 2 && settings.window <= 1024,
+            "window must be from 2 to 1024 vectors, not {}: average them to see slower changes",
+            settings.window);
         require_run_length(settings.run_length);
         d_view = view_length(settings);
         d_vectors.resize(2 * d_view + 256, dimensions);
@@ -30,7 +41,9 @@ public:
     template <class T>
     void push(rows_view<T> vectors, std::vector<change_event>* events)
     {
-        require(vectors.cols == d_dimensions, "the detector takes vectors of {} dimensions, not {}", d_dimensions, vectors.cols);
+        require(vectors.cols == d_dimensions,
+                "the detector takes vectors of {} dimensions, not {}", d_dimensions,
+                vectors.cols);
         for (std::size_t next = 0; next < vectors.rows;) {
             make_room();
             const index_t first = d_held;
@@ -42,7 +55,9 @@ public:
                 d_next_index += events != nullptr ? 1 : 0;
                 lost += events != nullptr && !usable ? 1 : 0;
             }
-            for (index_t row = first; row < d_held;) { row += advance(row, events); }
+            for (index_t row = first; row < d_held;) {
+                row += advance(row, events);
+            }
         }
     }
 
@@ -63,7 +78,9 @@ public:
     {
         require_run_length(run_length);
         d_settings.run_length = run_length;
-        if (current) { current->set_run_length(run_length); }
+        if (current) {
+            current->set_run_length(run_length);
+        }
     }
 
     std::uint64_t seen() const { return d_next_index; }
@@ -76,7 +93,9 @@ private:
 
     void make_room()
     {
-        if (d_held < d_vectors.rows()) { return; }
+        if (d_held < d_vectors.rows()) {
+            return;
+        }
         const index_t kept = std::max<index_t>(d_view, learning_vectors);
         d_vectors.topRows(kept) = d_vectors.bottomRows(kept);
         std::copy(d_indices.end() - kept, d_indices.end(), d_indices.begin());
@@ -84,14 +103,21 @@ private:
     }
 
     //! The age at which the regime is next reviewed.
-    std::uint64_t next_review() const { return d_age < learning_vectors ? learning_vectors : (d_age / d_view + 1) * d_view; }
+    std::uint64_t next_review() const
+    {
+        return d_age < learning_vectors ? learning_vectors : (d_age / d_view + 1) * d_view;
+    }
 
     //! Watches from `row` up to an alarm, a review or the end. Returns how many rows that was.
     index_t advance(index_t row, std::vector<change_event>* events)
     {
         const std::uint64_t review_at = next_review();
-        auto count = static_cast<index_t>(std::min<std::uint64_t>(d_held - row, review_at - d_age));
-        const auto alarm = current ? current->watch(view_of(d_vectors).slice(row, count), events != nullptr, d_stage == stage::on_trial) : std::nullopt;
+        auto count =
+            static_cast<index_t>(std::min<std::uint64_t>(d_held - row, review_at - d_age));
+        const auto alarm = current
+                               ? current->watch(view_of(d_vectors).slice(row, count),
+                                                events != nullptr, d_stage == stage::on_trial)
+                               : std::nullopt;
         if (alarm && events != nullptr) {
             change_event& event = events->emplace_back();
             event.index = d_indices[row + alarm->row + 1 - alarm->changed];
@@ -107,7 +133,8 @@ private:
         }
         d_age += count;
         if (d_age == review_at) {
-            const auto recent = static_cast<index_t>(std::min<std::uint64_t>(d_age, std::max<index_t>(d_view, learning_vectors)));
+            const auto recent = static_cast<index_t>(
+                std::min<std::uint64_t>(d_age, std::max<index_t>(d_view, learning_vectors)));
             review(view_of(d_vectors).slice(row + count - recent, recent));
         }
         return count;
@@ -118,9 +145,11 @@ private:
         if (d_stage == stage::on_trial && current && current->fits(recent)) {
             current->absorb_alarm();
             d_stage = stage::settled;
-        } else if (d_stage != stage::settled || current->has_drifted() || (d_age / d_view <= 8 && current->learned_across_a_change(recent))) {
+        } else if (d_stage != stage::settled || current->has_drifted() ||
+                   (d_age / d_view <= 8 && current->learned_across_a_change(recent))) {
             // A first fit starts the watch early. A second, on a full view, is better.
-            const bool worth_refitting = d_stage == stage::on_trial && d_view >= 2 * static_cast<index_t>(learning_vectors);
+            const bool worth_refitting = d_stage == stage::on_trial &&
+                                         d_view >= 2 * static_cast<index_t>(learning_vectors);
             current.emplace(d_settings, recent);
             d_stage = worth_refitting ? stage::young : stage::settled;
         }
@@ -137,7 +166,10 @@ private:
     stage d_stage = stage::on_trial;
 };
 
-sliding_detector::sliding_detector(std::size_t dimensions, const change_settings& settings) : d_engine(std::make_unique<engine>(dimensions, settings)) {}
+sliding_detector::sliding_detector(std::size_t dimensions, const change_settings& settings)
+    : d_engine(std::make_unique<engine>(dimensions, settings))
+{
+}
 sliding_detector::sliding_detector(sliding_detector&&) noexcept = default;
 sliding_detector& sliding_detector::operator=(sliding_detector&&) noexcept = default;
 sliding_detector::~sliding_detector() = default;
@@ -148,18 +180,29 @@ void sliding_detector::calibrate(rows_view<double> reference)
     d_engine->push(reference, nullptr);
 }
 
-void sliding_detector::push(rows_view<float> vectors, std::vector<change_event>& events) { d_engine->push(vectors, &events); }
-void sliding_detector::push(rows_view<double> vectors, std::vector<change_event>& events) { d_engine->push(vectors, &events); }
+void sliding_detector::push(rows_view<float> vectors, std::vector<change_event>& events)
+{
+    d_engine->push(vectors, &events);
+}
+void sliding_detector::push(rows_view<double> vectors, std::vector<change_event>& events)
+{
+    d_engine->push(vectors, &events);
+}
 void sliding_detector::skip(std::size_t count) { d_engine->skip(count); }
 void sliding_detector::restart() { d_engine->restart(); }
-void sliding_detector::set_run_length(double run_length) { d_engine->set_run_length(run_length); }
+void sliding_detector::set_run_length(double run_length)
+{
+    d_engine->set_run_length(run_length);
+}
 std::uint64_t sliding_detector::judged() const { return d_engine->seen() - d_engine->lost; }
 std::uint64_t sliding_detector::lost() const { return d_engine->lost; }
 
 double sliding_detector::distance(std::size_t window) const
 {
     const auto& current = d_engine->current;
-    return current && window >= 1 && static_cast<index_t>(window) <= current->sums().longest() ? current->sums().distance(window) : NAN;
+    return current && window >= 1 && static_cast<index_t>(window) <= current->sums().longest()
+               ? current->sums().distance(window)
+               : NAN;
 }
 
 } // namespace gr::kernelsense

@@ -14,7 +14,8 @@ constexpr index_t ratio = 8; // of one level's spectra to the next's
 constexpr std::size_t level_window = 16;
 constexpr index_t remembered = 192;
 
-//! One time scale: a detector on magnitude spectra, and the spectra to describe its events with.
+//! One time scale: a detector on magnitude spectra, and the spectra to describe its events
+//! with.
 struct level {
     std::uint64_t span;  //!< samples in a spectrum
     index_t features;    //!< single frames are too rough for every bin to be worth its cost
@@ -33,7 +34,9 @@ struct level {
     matrix<float> spectra(std::uint64_t first, std::uint64_t end) const
     {
         matrix<float> rows(end - first, bins);
-        for (std::uint64_t i = first; i < end; ++i) { rows.row(i - first) = history.row(i % remembered); }
+        for (std::uint64_t i = first; i < end; ++i) {
+            rows.row(i - first) = history.row(i % remembered);
+        }
         return rows;
     }
 };
@@ -44,26 +47,36 @@ class spectrum_monitor::engine
 {
 public:
     engine(const monitor_settings& settings, bool iq)
-        : guard(settings.sample_rate, settings.center_frequency, settings.settle), d_settings(settings), d_spectrum(bins, iq), d_partial{ {}, iq }, d_power(bins)
+        : guard(settings.sample_rate, settings.center_frequency, settings.settle),
+          d_settings(settings), d_spectrum(bins, iq), d_partial{ {}, iq }, d_power(bins)
     {
-        require(settings.least_change_db >= 0 && settings.least_change_db <= 60, "least_change_db must be from 0 to 60, not {}", settings.least_change_db);
+        require(settings.least_change_db >= 0 && settings.least_change_db <= 60,
+                "least_change_db must be from 0 to 60, not {}", settings.least_change_db);
         build();
     }
 
     void set_false_alarms_per_hour(double rate)
     {
-        require(rate >= 1e-6 && rate <= 1e9, "false_alarms_per_hour must be from 1e-6 to 1e9, not {}", rate);
+        require(rate >= 1e-6 && rate <= 1e9,
+                "false_alarms_per_hour must be from 1e-6 to 1e9, not {}", rate);
         d_settings.false_alarms_per_hour = rate;
         // An hour is far longer than most levels have seen, so their tails are extrapolated.
         constexpr double margin = 3;
-        for (level& l : d_levels) { l.detector.set_run_length(std::clamp(margin * 3600 * guard.rate() / l.span / rate * d_levels.size(), 10.0, 1e18)); }
+        for (level& l : d_levels) {
+            l.detector.set_run_length(std::clamp(
+                margin * 3600 * guard.rate() / l.span / rate * d_levels.size(), 10.0, 1e18));
+        }
     }
 
     void push(sample_view samples, std::vector<change_event>& events)
     {
-        require(samples.iq == d_partial.iq, "the monitor takes {} samples", d_partial.iq ? "IQ" : "real");
-        cut_into(d_spectrum.frame(), samples, d_partial, [&](sample_view frame) { take_frame(frame, events); });
-        for (level& l : d_levels) { detect(l); }
+        require(samples.iq == d_partial.iq, "the monitor takes {} samples",
+                d_partial.iq ? "IQ" : "real");
+        cut_into(d_spectrum.frame(), samples, d_partial,
+                 [&](sample_view frame) { take_frame(frame, events); });
+        for (level& l : d_levels) {
+            detect(l);
+        }
         report(events, false);
     }
 
@@ -73,9 +86,14 @@ public:
         for (;;) {
             level* next = nullptr;
             for (level& l : d_levels) {
-                if (!l.pending.empty() && (next == nullptr || end_of(l) < end_of(*next))) { next = &l; }
+                if (!l.pending.empty() && (next == nullptr || end_of(l) < end_of(*next))) {
+                    next = &l;
+                }
             }
-            if (next == nullptr || (!all && next->count <= next->pending[0].detected_at + next->after_alarm)) { return; }
+            if (next == nullptr ||
+                (!all && next->count <= next->pending[0].detected_at + next->after_alarm)) {
+                return;
+            }
             describe(*next, events);
             next->pending.pop_front();
         }
@@ -90,10 +108,14 @@ private:
     {
         d_levels.clear();
         // Up to spectra of about a second. Slower changes are the drift watch's.
-        for (std::uint64_t span = d_spectrum.frame(); d_levels.empty() || (span <= 1.1 * guard.rate() && d_levels.size() < 9); span *= ratio) {
+        for (std::uint64_t span = d_spectrum.frame();
+             d_levels.empty() || (span <= 1.1 * guard.rate() && d_levels.size() < 9);
+             span *= ratio) {
             const index_t features = d_levels.empty() ? bins / 4 : bins;
             const auto after_alarm = static_cast<index_t>(32 * d_spectrum.frame() / span);
-            d_levels.push_back({ span, features, after_alarm, sliding_detector(features, { level_window, "mmd", 1e6, {}, true }) });
+            d_levels.push_back(
+                { span, features, after_alarm,
+                  sliding_detector(features, { level_window, "mmd", 1e6, {}, true }) });
         }
         d_drift.emplace(d_levels.back().span / guard.rate());
         set_false_alarms_per_hour(d_settings.false_alarms_per_hour);
@@ -104,7 +126,9 @@ private:
         const std::uint64_t start = std::exchange(d_next_sample, d_next_sample + frame.size);
         const break_guard::verdict verdict = guard.check(start, d_next_sample);
         if (verdict == break_guard::verdict::restart) {
-            for (level& l : d_levels) { detect(l); }
+            for (level& l : d_levels) {
+                detect(l);
+            }
             report(events, true);
             build();
         }
@@ -116,9 +140,14 @@ private:
         ++judged;
         feed(start, events);
         if (d_levels[0].batched == d_levels[0].batch.rows()) {
-            for (level& l : d_levels) { detect(l); }
+            for (level& l : d_levels) {
+                detect(l);
+            }
             report(events, false);
-            guard.timeline.forget_before(d_next_sample - std::min<std::uint64_t>(d_next_sample, d_levels.back().span * (remembered + d_drift->period())));
+            guard.timeline.forget_before(
+                d_next_sample -
+                std::min<std::uint64_t>(d_next_sample, d_levels.back().span *
+                                                           (remembered + d_drift->period())));
         }
     }
 
@@ -131,11 +160,19 @@ private:
             if (l.features == bins) {
                 l.batch.row(l.batched++) = d_power.sqrt();
             } else {
-                l.batch.row(l.batched++) = Eigen::Map<const Eigen::Array<float, 4, bins / 4>>(d_power.data()).colwise().sum().sqrt();
+                l.batch.row(l.batched++) =
+                    Eigen::Map<const Eigen::Array<float, 4, bins / 4>>(d_power.data())
+                        .colwise()
+                        .sum()
+                        .sqrt();
             }
-            if (&l == &d_levels.back()) { return watch_drift(events); }
+            if (&l == &d_levels.back()) {
+                return watch_drift(events);
+            }
             l.sum += d_power;
-            if (++l.summed < ratio) { return; }
+            if (++l.summed < ratio) {
+                return;
+            }
             start = l.starts[(l.count - ratio) % remembered];
             d_power = l.sum / ratio;
             l.sum = 0;
@@ -151,26 +188,38 @@ private:
         l.batched = 0;
     }
 
-    static std::uint64_t end_of(const level& l) { return l.starts[l.pending[0].detected_at % remembered] + l.span; }
+    static std::uint64_t end_of(const level& l)
+    {
+        return l.starts[l.pending[0].detected_at % remembered] + l.span;
+    }
 
     void describe(level& l, std::vector<change_event>& events)
     {
         change_event event = l.pending[0];
         const std::uint64_t end = std::min(l.count, event.detected_at + l.after_alarm + 1);
-        const std::uint64_t first = std::max(std::exchange(l.fresh_from, event.detected_at + 1), event.index - std::min<std::uint64_t>(event.index, 64));
+        const std::uint64_t first =
+            std::max(std::exchange(l.fresh_from, event.detected_at + 1),
+                     event.index - std::min<std::uint64_t>(event.index, 64));
         const matrix<float> before = l.spectra(std::min(first, event.index - 1), event.index);
         const auto bands_in = [&](std::uint64_t from, std::uint64_t to, double sigmas) {
-            return changed_bands(spectrum_pair::of(view_of(before), view_of(l.spectra(from, to))), sigmas, d_settings.least_change_db);
+            return changed_bands(
+                spectrum_pair::of(view_of(before), view_of(l.spectra(from, to))), sigmas,
+                d_settings.least_change_db);
         };
         // The first changed spectrum may be only partly changed, or be all of a short burst.
         event.bands = bands_in(std::min(event.index + 1, end - 1), end, 5);
-        if (event.bands.empty()) { event.bands = bands_in(event.index, event.detected_at + 1, 2); }
-        if (event.bands.empty()) { return; } // with long averages, a mere drift is significant
+        if (event.bands.empty()) {
+            event.bands = bands_in(event.index, event.detected_at + 1, 2);
+        }
+        if (event.bands.empty()) {
+            return;
+        } // with long averages, a mere drift is significant
         event.detected_at = end_of(l) - 1;
         event.index = l.starts[event.index % remembered];
         event.length *= l.span;
         // The other levels see the same change, sooner or later.
-        if (!d_last || d_last->span == l.span || d_last->detected_at + 2 * l.span < event.index) {
+        if (!d_last || d_last->span == l.span ||
+            d_last->detected_at + 2 * l.span < event.index) {
             d_last = { event.detected_at, l.span };
             d_drift->reset();
             publish(std::move(event), events);
@@ -179,7 +228,9 @@ private:
 
     void watch_drift(std::vector<change_event>& events)
     {
-        for (level& l : d_levels) { detect(l); }
+        for (level& l : d_levels) {
+            detect(l);
+        }
         report(events, false);
         change_event event;
         event.bands = d_drift->push(d_power);
@@ -197,8 +248,11 @@ private:
         event.time = guard.timeline.time_at(event.index);
         event.frequency = guard.timeline.frequency_at(event.index).value_or(NAN);
         const double width = guard.timeline.rate_at(event.index) / d_spectrum.frame();
-        const double lowest = (std::isnan(event.frequency) ? 0 : event.frequency) - width * (d_partial.iq ? bins + 1 : 1) / 2;
-        for (band_change& band : event.bands) { band = { lowest + band.low * width, lowest + band.high * width, band.change_db }; }
+        const double lowest = (std::isnan(event.frequency) ? 0 : event.frequency) -
+                              width * (d_partial.iq ? bins + 1 : 1) / 2;
+        for (band_change& band : event.bands) {
+            band = { lowest + band.low * width, lowest + band.high * width, band.change_db };
+        }
         events.push_back(std::move(event));
     }
 
@@ -217,14 +271,29 @@ private:
     std::optional<reported> d_last;
 };
 
-spectrum_monitor::spectrum_monitor(const monitor_settings& settings, bool iq) : d_engine(std::make_unique<engine>(settings, iq)) {}
+spectrum_monitor::spectrum_monitor(const monitor_settings& settings, bool iq)
+    : d_engine(std::make_unique<engine>(settings, iq))
+{
+}
 spectrum_monitor::~spectrum_monitor() = default;
 void spectrum_monitor::mark(const radio_mark& m) { d_engine->guard.mark(m); }
-void spectrum_monitor::push(sample_view samples, std::vector<change_event>& events) { d_engine->push(samples, events); }
-void spectrum_monitor::finish(std::vector<change_event>& events) { d_engine->report(events, true); }
-void spectrum_monitor::set_false_alarms_per_hour(double rate) { d_engine->set_false_alarms_per_hour(rate); }
+void spectrum_monitor::push(sample_view samples, std::vector<change_event>& events)
+{
+    d_engine->push(samples, events);
+}
+void spectrum_monitor::finish(std::vector<change_event>& events)
+{
+    d_engine->report(events, true);
+}
+void spectrum_monitor::set_false_alarms_per_hour(double rate)
+{
+    d_engine->set_false_alarms_per_hour(rate);
+}
 std::uint64_t spectrum_monitor::judged() const { return d_engine->judged; }
 std::uint64_t spectrum_monitor::lost() const { return d_engine->lost; }
-std::uint64_t spectrum_monitor::samples_lost() const { return d_engine->guard.timeline.samples_lost(); }
+std::uint64_t spectrum_monitor::samples_lost() const
+{
+    return d_engine->guard.timeline.samples_lost();
+}
 
 } // namespace gr::kernelsense

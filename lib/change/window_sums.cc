@@ -4,7 +4,10 @@
 
 namespace gr::kernelsense {
 
-window_sums::window_sums(index_t most, index_t longest) : d_sums(matrix<double>::Zero(longest + 1, most + 1)), d_own(most + 1) {}
+window_sums::window_sums(index_t most, index_t longest)
+    : d_sums(matrix<double>::Zero(longest + 1, most + 1)), d_own(most + 1)
+{
+}
 
 void window_sums::push(const double* row)
 {
@@ -28,13 +31,15 @@ double window_sums::distance(index_t window) const
     const auto m = static_cast<double>(d_size - window);
     const double recent = sum(0, window);
     const double earlier = sum(window, d_size - window);
-    return std::max(0.0, recent / (w * w) + earlier / (m * m) - (sum(0, d_size) - recent - earlier) / (w * m));
+    return std::max(0.0, recent / (w * w) + earlier / (m * m) -
+                             (sum(0, d_size) - recent - earlier) / (w * m));
 }
 
 double window_sums::spread(index_t window) const
 {
     const auto m = static_cast<double>(d_size - window);
-    return std::max(0.0, (d_own[d_size] - d_own[window] - sum(window, d_size - window) / m) / std::max(1.0, m - 1));
+    return std::max(0.0, (d_own[d_size] - d_own[window] - sum(window, d_size - window) / m) /
+                             std::max(1.0, m - 1));
 }
 
 } // namespace gr::kernelsense

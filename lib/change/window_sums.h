@@ -30,7 +30,10 @@ public:
 private:
     //! Over all pairs of the `count` vectors that ended `ago` steps back.
     double sum(index_t ago, index_t count) const { return d_sums(row_of(ago), count); }
-    index_t row_of(index_t ago) const { return d_newest - ago + (ago > d_newest ? d_sums.rows() : 0); }
+    index_t row_of(index_t ago) const
+    {
+        return d_newest - ago + (ago > d_newest ? d_sums.rows() : 0);
+    }
 
     matrix<double> d_sums;
     std::vector<double> d_own; //!< k(x, x) summed over the last so many vectors

@@ -8,7 +8,8 @@ namespace gr::kernelsense {
 namespace {
 
 template <class Signed, class Convert>
-void from_integers(const void* stored, bool is_unsigned, std::size_t count, float* out, Convert convert)
+void from_integers(const void* stored, bool is_unsigned, std::size_t count, float* out,
+                   Convert convert)
 {
     constexpr Signed sign_bit = std::numeric_limits<Signed>::min();
     constexpr float full_scale = -static_cast<float>(sign_bit);
@@ -16,12 +17,17 @@ void from_integers(const void* stored, bool is_unsigned, std::size_t count, floa
     std::array<Signed, piece> codes{};
     for (std::size_t first = 0; first < count; first += piece) {
         const std::size_t size = std::min(piece, count - first);
-        std::memcpy(codes.data(), static_cast<const char*>(stored) + first * sizeof(Signed), size * sizeof(Signed));
+        std::memcpy(codes.data(), static_cast<const char*>(stored) + first * sizeof(Signed),
+                    size * sizeof(Signed));
         if (is_unsigned) {
-            for (Signed& code : codes) { code ^= sign_bit; }
+            for (Signed& code : codes) {
+                code ^= sign_bit;
+            }
         }
         convert(out + first, codes.data(), full_scale, size);
-        if (is_unsigned) { Eigen::Map<floats>(out + first, size) += 0.5F / full_scale; }
+        if (is_unsigned) {
+            Eigen::Map<floats>(out + first, size) += 0.5F / full_scale;
+        }
     }
 }
 

@@ -31,7 +31,8 @@ rows_view<T> view_of(const matrix<T>& m)
 template <class T>
 auto matrix_of(rows_view<T> v)
 {
-    return Eigen::Map<const matrix<T>, 0, Eigen::OuterStride<>>(v.data, v.rows, v.cols, Eigen::OuterStride<>(v.stride));
+    return Eigen::Map<const matrix<T>, 0, Eigen::OuterStride<>>(v.data, v.rows, v.cols,
+                                                                Eigen::OuterStride<>(v.stride));
 }
 
 template <class T>
@@ -74,7 +75,9 @@ matrix<T> spread_rows(rows_view<T> rows, std::size_t most)
 template <class T>
 void require_vectors(rows_view<T> x, const char* name, std::size_t least_rows = 1)
 {
-    require(x.rows >= least_rows && x.cols > 0, "{} needs at least {} vectors, in rows, but is {} by {}", name, least_rows, x.rows, x.cols);
+    require(x.rows >= least_rows && x.cols > 0,
+            "{} needs at least {} vectors, in rows, but is {} by {}", name, least_rows, x.rows,
+            x.cols);
     require(matrix_of(x).allFinite(), "{} holds NaN or infinity", name);
 }
 

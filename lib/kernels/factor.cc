@@ -5,7 +5,10 @@
 namespace gr::kernelsense {
 namespace {
 
-matrix<double> times_transposed(const matrix<double>& a, const matrix<double>& b) { return row_products(view_of(a), view_of(b)); }
+matrix<double> times_transposed(const matrix<double>& a, const matrix<double>& b)
+{
+    return row_products(view_of(a), view_of(b));
+}
 
 } // namespace
 
@@ -18,7 +21,9 @@ matrix<double> full_gram(const kernel& k, rows_view<double> rows)
     for (index_t row = 0; row < size; row += block) {
         for (index_t col = row; col < size; col += block) {
             for (index_t i = row; i < std::min(size, row + block); ++i) {
-                for (index_t j = std::max(col, i + 1); j < std::min(size, col + block); ++j) { gram(i, j) = gram(j, i); }
+                for (index_t j = std::max(col, i + 1); j < std::min(size, col + block); ++j) {
+                    gram(i, j) = gram(j, i);
+                }
             }
         }
     }
@@ -33,7 +38,8 @@ gram_factor::gram_factor(const matrix<double>& gram, index_t most_rank)
     column<double> explained(size);
     const double negligible = 1e-12 * std::max(left.maxCoeff(), 0.0);
     index_t rank = 0;
-    for (index_t pivot = 0; left.maxCoeff(&pivot) > negligible && rank < columns.rows(); ++rank) {
+    for (index_t pivot = 0; left.maxCoeff(&pivot) > negligible && rank < columns.rows();
+         ++rank) {
         const column<double> weights = columns.col(pivot).head(rank);
         simd::combine_rows(view_of(columns).slice(0, rank), weights.data(), explained.data());
         columns.row(rank) = (gram.row(pivot) - explained.transpose()) / std::sqrt(left[pivot]);
@@ -41,7 +47,8 @@ gram_factor::gram_factor(const matrix<double>& gram, index_t most_rank)
         pivots.push_back(pivot);
     }
     complete = left.maxCoeff() <= negligible;
-    features = rank > 0 ? matrix<double>(columns.topRows(rank).transpose()) : matrix<double>::Zero(size, 1);
+    features = rank > 0 ? matrix<double>(columns.topRows(rank).transpose())
+                        : matrix<double>::Zero(size, 1);
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): by halves
@@ -50,34 +57,43 @@ matrix<double> inverse_factor(const matrix<double>& positive)
     const index_t size = positive.rows();
     if (size <= 32) {
         const Eigen::LLT<matrix<double>> factor(positive);
-        require(factor.info() == Eigen::Success, "the matrix to invert is not positive definite: raise gamma, or check the Gram matrix");
+        require(factor.info() == Eigen::Success,
+                "the matrix to invert is not positive definite: raise gamma, or check the Gram "
+                "matrix");
         return factor.matrixL().solve(matrix<double>::Identity(size, size));
     }
     const index_t half = size / 2;
     const index_t rest = size - half;
     const matrix<double> first = inverse_factor(positive.topLeftCorner(half, half));
     const matrix<double> below = times_transposed(positive.bottomLeftCorner(rest, half), first);
-    const matrix<double> second = inverse_factor(positive.bottomRightCorner(rest, rest) - full_gram(kernel::linear(), view_of(below)));
+    const matrix<double> second = inverse_factor(positive.bottomRightCorner(rest, rest) -
+                                                 full_gram(kernel::linear(), view_of(below)));
     matrix<double> inverse(size, size);
-    inverse << first, matrix<double>::Zero(half, rest), -times_transposed(second, times_transposed(first.transpose(), below)), second;
+    inverse << first, matrix<double>::Zero(half, rest),
+        -times_transposed(second, times_transposed(first.transpose(), below)), second;
     return inverse;
 }
 
 matrix<double> whitened(const matrix<double>& features, double ridge)
 {
-    matrix<double> covariance = full_gram(kernel::linear(), view_of(matrix<double>(features.transpose())));
+    matrix<double> covariance =
+        full_gram(kernel::linear(), view_of(matrix<double>(features.transpose())));
     covariance.diagonal().array() += ridge;
     return times_transposed(features, inverse_factor(covariance));
 }
 
 matrix<double> smoother(const matrix<double>& gram, double ridge)
 {
-    // A small ridge would swamp a direct inverse in rounding error, so low rank is used as such.
+    // A small ridge would swamp a direct inverse in rounding error, so low rank is used as
+    // such.
     const gram_factor factor(gram, std::max<index_t>(128, gram.rows() / 8));
-    if (factor.complete) { return full_gram(kernel::linear(), view_of(whitened(factor.features, ridge))); }
+    if (factor.complete) {
+        return full_gram(kernel::linear(), view_of(whitened(factor.features, ridge)));
+    }
     matrix<double> result = gram;
     result.diagonal().array() += ridge;
-    result = full_gram(kernel::linear(), view_of(matrix<double>(inverse_factor(result).transpose())));
+    result = full_gram(kernel::linear(),
+                       view_of(matrix<double>(inverse_factor(result).transpose())));
     result *= -ridge;
     result.diagonal().array() += 1;
     return result;
@@ -92,7 +108,9 @@ void center(matrix<double>& gram)
         gram.setZero();
         return;
     }
-    for (index_t i = 0; i < gram.rows(); ++i) { gram.row(i).array() -= means.transpose().array() + (means[i] - overall); }
+    for (index_t i = 0; i < gram.rows(); ++i) {
+        gram.row(i).array() -= means.transpose().array() + (means[i] - overall);
+    }
 }
 
 } // namespace gr::kernelsense

@@ -19,7 +19,8 @@ struct gram_factor {
     gram_factor(const matrix<double>& gram, index_t most_rank);
 };
 
-//! The inverse W of the Cholesky factor of a positive definite matrix, so that W'W is its inverse.
+//! The inverse W of the Cholesky factor of a positive definite matrix, so that W'W is its
+//! inverse.
 matrix<double> inverse_factor(const matrix<double>& positive);
 
 //! Z with Z Z' = F (F'F + ridge)^-1 F': the features, whitened as far as the ridge allows.

@@ -26,10 +26,18 @@ fourier::fourier(index_t size, direction kind) : d_plan(nullptr, destroy)
 
     const std::lock_guard lock(gr::fft::planner::mutex());
     switch (kind) {
-    case direction::iq_forward: d_plan.reset(fftwf_plan_dft_1d(n, iq_samples, bins, FFTW_FORWARD, FFTW_ESTIMATE)); break;
-    case direction::iq_backward: d_plan.reset(fftwf_plan_dft_1d(n, bins, iq_samples, FFTW_BACKWARD, FFTW_ESTIMATE)); break;
-    case direction::real_forward: d_plan.reset(fftwf_plan_dft_r2c_1d(n, d_samples.data(), bins, FFTW_ESTIMATE)); break;
-    case direction::real_backward: d_plan.reset(fftwf_plan_dft_c2r_1d(n, bins, d_samples.data(), FFTW_ESTIMATE)); break;
+    case direction::iq_forward:
+        d_plan.reset(fftwf_plan_dft_1d(n, iq_samples, bins, FFTW_FORWARD, FFTW_ESTIMATE));
+        break;
+    case direction::iq_backward:
+        d_plan.reset(fftwf_plan_dft_1d(n, bins, iq_samples, FFTW_BACKWARD, FFTW_ESTIMATE));
+        break;
+    case direction::real_forward:
+        d_plan.reset(fftwf_plan_dft_r2c_1d(n, d_samples.data(), bins, FFTW_ESTIMATE));
+        break;
+    case direction::real_backward:
+        d_plan.reset(fftwf_plan_dft_c2r_1d(n, bins, d_samples.data(), FFTW_ESTIMATE));
+        break;
     }
 }
 
@@ -41,9 +49,13 @@ index_t fast_size_below(index_t most)
     for (index_t size = most / unit * unit;; size -= unit) {
         index_t rest = size;
         for (const index_t prime : { 2, 3, 5, 7, 13 }) {
-            while (rest % prime == 0) { rest /= prime; }
+            while (rest % prime == 0) {
+                rest /= prime;
+            }
         }
-        if (rest == 1) { return size; }
+        if (rest == 1) {
+            return size;
+        }
     }
 }
 
@@ -57,7 +69,8 @@ floats hann_window(index_t size, bool iq)
 }
 
 circular_correlator::circular_correlator(const floats& pattern)
-    : d_forward(pattern.size(), fourier::direction::real_forward), d_backward(pattern.size(), fourier::direction::real_backward)
+    : d_forward(pattern.size(), fourier::direction::real_forward),
+      d_backward(pattern.size(), fourier::direction::real_backward)
 {
     d_forward.samples() = pattern / static_cast<float>(pattern.size());
     d_forward.execute();
@@ -68,7 +81,8 @@ Eigen::Map<floats> circular_correlator::operator()(const floats& in)
 {
     d_forward.samples() = in;
     d_forward.execute();
-    volk_32fc_x2_multiply_32fc(d_backward.bins().data(), d_forward.bins().data(), d_pattern.data(), d_pattern.size());
+    volk_32fc_x2_multiply_32fc(d_backward.bins().data(), d_forward.bins().data(),
+                               d_pattern.data(), d_pattern.size());
     d_backward.execute();
     return d_backward.samples();
 }

@@ -23,10 +23,19 @@ public:
 
     fourier(index_t size, direction kind);
     //! A forward transform of IQ or real samples.
-    fourier(index_t size, bool iq) : fourier(size, iq ? direction::iq_forward : direction::real_forward) {}
+    fourier(index_t size, bool iq)
+        : fourier(size, iq ? direction::iq_forward : direction::real_forward)
+    {
+    }
 
-    Eigen::Map<floats> samples() { return { d_samples.data(), static_cast<index_t>(d_samples.size()) }; }
-    Eigen::Map<Eigen::ArrayXcf> bins() { return { d_bins.data(), static_cast<index_t>(d_bins.size()) }; }
+    Eigen::Map<floats> samples()
+    {
+        return { d_samples.data(), static_cast<index_t>(d_samples.size()) };
+    }
+    Eigen::Map<Eigen::ArrayXcf> bins()
+    {
+        return { d_bins.data(), static_cast<index_t>(d_bins.size()) };
+    }
     void execute();
 
 private:

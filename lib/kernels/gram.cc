@@ -17,7 +17,9 @@ void pack(rows_view<T> y, T* panels, std::size_t spacing)
     for (std::size_t j = 0; j < y.rows; ++j) {
         T* place = panels + j / width * spacing * width * y.cols + j % width;
         const T* row = y.row(j);
-        for (std::size_t k = 0; k < y.cols; ++k) { place[k * width] = row[k]; }
+        for (std::size_t k = 0; k < y.cols; ++k) {
+            place[k * width] = row[k];
+        }
     }
 }
 
@@ -30,7 +32,8 @@ gram_columns<T>::gram_columns(const kernel& k, rows_view<T> y, bool iq)
     d_job.offset = static_cast<T>(k.offset());
     const double sigma = k.is_radial() ? k.sigma().value() : 1.0;
     if (k.kind() == kernel::family::polynomial) {
-        d_job.how = iq && k.degree() % 2 == 0 ? simd::finish::modulus_power : simd::finish::power;
+        d_job.how =
+            iq && k.degree() % 2 == 0 ? simd::finish::modulus_power : simd::finish::power;
     } else if (k.kind() == kernel::family::gaussian) {
         d_job.how = simd::finish::gaussian;
         d_scale = static_cast<T>(1 / sigma);
@@ -38,13 +41,15 @@ gram_columns<T>::gram_columns(const kernel& k, rows_view<T> y, bool iq)
         d_job.how = simd::finish::chi2;
         d_scale = static_cast<T>(1 / (sigma * sigma));
     }
-    if (y.rows > 0) { assign(y); }
+    if (y.rows > 0) {
+        assign(y);
+    }
 }
 
 template <class T>
 void gram_columns<T>::assign(rows_view<T> y)
 {
-    d_job.columns = y.rows;
+    d_size = y.rows;
     if (d_job.how == simd::finish::gaussian) {
         // Distances are found from products, which cancel badly far from the origin. A median
         // of three is a nearby origin that one wild vector cannot drag away.
@@ -54,7 +59,8 @@ void gram_columns<T>::assign(rows_view<T> y)
         d_origin = a.cwiseMin(b).cwiseMax(a.cwiseMax(b).cwiseMin(c));
         d_rows = (matrix_of(y).rowwise() - d_origin.row(0)) * d_scale;
         d_column_terms.assign(padded<T>(y.rows), 0);
-        Eigen::Map<column<T>>(d_column_terms.data(), y.rows) = d_rows.rowwise().squaredNorm() / T(-2);
+        Eigen::Map<column<T>>(d_column_terms.data(), y.rows) =
+            d_rows.rowwise().squaredNorm() / T(-2);
         y = view_of(d_rows);
     } else if (d_job.how == simd::finish::chi2) {
         d_rows = matrix_of(y) * d_scale;
@@ -71,7 +77,8 @@ void gram_columns<T>::assign(rows_view<T> y)
 }
 
 template <class T>
-void gram_columns<T>::evaluate(rows_view<T> x, T* out, std::size_t out_stride, bool lower_only)
+void gram_columns<T>::evaluate_part(rows_view<T> x, std::size_t first, std::size_t end, T* out,
+                                    std::size_t out_stride, bool lower_only)
 {
     if (d_job.how == simd::finish::gaussian) {
         d_rows = (matrix_of(x).rowwise() - d_origin.row(0)) * d_scale;
@@ -82,6 +89,8 @@ void gram_columns<T>::evaluate(rows_view<T> x, T* out, std::size_t out_stride, b
         x = view_of(d_rows);
     }
     d_job.x = x;
+    d_job.first_column = first - first % simd::panel_width<T>;
+    d_job.columns = end;
     d_job.row_terms = d_row_terms.data();
     d_job.panels = d_panels.data();
     d_job.column_terms = d_column_terms.data();
@@ -105,7 +114,8 @@ void symmetric_gram<T>::assign(gram_columns<T>& columns, rows_view<T> x)
     if (x.rows != d_size) {
         d_size = x.rows;
         // The extra panel keeps rows from sharing cache sets when the size is a power of two.
-        d_stride = padded<T>(d_size) + (padded<T>(d_size) % 256 == 0 ? simd::panel_width<T> : 0);
+        d_stride =
+            padded<T>(d_size) + (padded<T>(d_size) % 256 == 0 ? simd::panel_width<T> : 0);
         d_lower.assign(padded<T>(d_size) * d_stride, 0);
         d_in.assign(d_stride, 0);
         d_out.assign(d_stride, 0);
@@ -123,7 +133,8 @@ template <class T>
 void symmetric_gram<T>::apply(const T* v, T* out)
 {
     std::copy_n(v, d_size, d_in.data());
-    simd::symmetric_product(rows_view<T>(d_lower.data(), d_size, d_size, d_stride), d_in.data(), d_out.data());
+    simd::symmetric_product(rows_view<T>(d_lower.data(), d_size, d_size, d_stride), d_in.data(),
+                            d_out.data());
     std::copy_n(d_out.data(), d_size, out);
 }
 

@@ -18,14 +18,21 @@ public:
     explicit gram_columns(const kernel& k, rows_view<T> y = {}, bool iq = false);
 
     void assign(rows_view<T> y);
-    std::size_t size() const { return d_job.columns; }
+    std::size_t size() const { return d_size; }
 
     //! Writes k(x_i, y_j) to out[i * out_stride + j].
-    void evaluate(rows_view<T> x, T* out, std::size_t out_stride, bool lower_only = false);
+    void evaluate(rows_view<T> x, T* out, std::size_t out_stride, bool lower_only = false)
+    {
+        evaluate_part(x, 0, size(), out, out_stride, lower_only);
+    }
     matrix<T> evaluate(rows_view<T> x);
+    //! The same for j from `first`, or a little before it, up to `end`.
+    void evaluate_part(rows_view<T> x, std::size_t first, std::size_t end, T* out,
+                       std::size_t out_stride, bool lower_only = false);
 
 private:
     simd::tile_job<T> d_job;
+    std::size_t d_size = 0;
     T d_scale = 1;
     volk::vector<T> d_panels;
     volk::vector<T> d_column_terms;

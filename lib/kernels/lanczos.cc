@@ -23,14 +23,19 @@ struct tridiagonal {
             Eigen::Array3d p(1, 0, 0);
             for (std::size_t i = 0; i < diagonal.size(); ++i) {
                 const double joint = i > 0 ? beside[i - 1] / bound : 0;
-                const Eigen::Array3d next = (x - diagonal[i]) / bound * p - joint * joint * older + Eigen::Array3d(0, p[0], 2 * p[1]);
+                const Eigen::Array3d next = (x - diagonal[i]) / bound * p -
+                                            joint * joint * older +
+                                            Eigen::Array3d(0, p[0], 2 * p[1]);
                 const double rescale = std::abs(next[1]) < 1e-100 ? 1e100 : 1;
                 older = p * rescale;
                 p = next * rescale;
             }
-            const double root = std::sqrt(std::max(0.0, (order - 1) * ((order - 1) * p[1] * p[1] - order * p[0] * p[2])));
+            const double root = std::sqrt(
+                std::max(0.0, (order - 1) * ((order - 1) * p[1] * p[1] - order * p[0] * p[2])));
             const double move = order * p[0] / (p[1] + root);
-            if (!(move > 1e-15)) { break; }
+            if (!(move > 1e-15)) {
+                break;
+            }
             x -= move * bound;
         }
         return x;
@@ -43,7 +48,8 @@ struct tridiagonal {
         column<double> v(last + 1);
         v[last] = 1;
         for (index_t i = last; i > 0; --i) {
-            v[i - 1] = ((value - diagonal[i]) * v[i] - (i < last ? beside[i] * v[i + 1] : 0)) / beside[i - 1];
+            v[i - 1] = ((value - diagonal[i]) * v[i] - (i < last ? beside[i] * v[i + 1] : 0)) /
+                       beside[i - 1];
         }
         return v.normalized();
     }
@@ -59,7 +65,8 @@ double lanczos<T>::solve(const linear_operator& apply, index_t size, bool center
     if (d_start.size() != size) {
         // Near the constant vector, which is nearly the answer for a positive kernel.
         std::minstd_rand generator; // NOLINT(cert-msc32-c,cert-msc51-cpp): repeatable
-        d_start = column<T>::NullaryExpr(size, [&] { return T(1) + T(generator() % 4096) / 8192; });
+        d_start =
+            column<T>::NullaryExpr(size, [&] { return T(1) + T(generator() % 4096) / 8192; });
     }
     d_vector = d_start.array() - (centered ? d_start.mean() : 0);
     double length = d_vector.norm();
@@ -73,7 +80,9 @@ double lanczos<T>::solve(const linear_operator& apply, index_t size, bool center
         Eigen::Map<column<T>> q(d_basis.data() + step * size, size);
         q = d_vector * static_cast<T>(1 / length);
         apply(q.data(), d_vector.data());
-        if (centered) { d_vector.array() -= d_vector.mean(); }
+        if (centered) {
+            d_vector.array() -= d_vector.mean();
+        }
         const double joint = step > 0 ? length : 0;
         if (step > 0) {
             d_vector -= static_cast<T>(joint) * Eigen::Map<column<T>>(q.data() - size, size);
@@ -89,12 +98,15 @@ double lanczos<T>::solve(const linear_operator& apply, index_t size, bool center
         if (step % 4 == 3 || (step < 12 && !centered) || length <= tolerance * bound) {
             bound = value = bound > 0 ? t.top_eigenvalue(bound) : 0;
             mixture = t.eigenvector(value);
-            if (!(length * std::abs(mixture[step]) > tolerance * value)) { break; }
+            if (!(length * std::abs(mixture[step]) > tolerance * value)) {
+                break;
+            }
         }
     }
     if (value > 0) {
         const column<T> weights = mixture.cast<T>();
-        simd::combine_rows(rows_view<T>(d_basis.data(), weights.size(), size), weights.data(), d_vector.data());
+        simd::combine_rows(rows_view<T>(d_basis.data(), weights.size(), size), weights.data(),
+                           d_vector.data());
         d_vector.normalize();
     }
     return value;

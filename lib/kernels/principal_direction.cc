@@ -29,10 +29,13 @@ matrix<T> scatter(rows_view<T> rows, const column<T>& weights, bool iq)
 
 template <class T>
 principal_direction<T>::principal_direction(const kernel& k, bool centered, bool iq)
-    : d_kernel(k), d_centered(centered), d_iq(iq), d_columns(k, {}, iq) {}
+    : d_kernel(k), d_centered(centered), d_iq(iq), d_columns(k, {}, iq)
+{
+}
 
 template <class T>
-typename principal_direction<T>::quadratic_form principal_direction<T>::fold(rows_view<T> frames, const column<T>& weights) const
+typename principal_direction<T>::quadratic_form
+principal_direction<T>::fold(rows_view<T> frames, const column<T>& weights) const
 {
     const auto offset = static_cast<T>(d_kernel.offset());
     quadratic_form form;
@@ -48,7 +51,8 @@ void principal_direction<T>::evaluate(quadratic_form& form, rows_view<T> frames,
     d_block.resize(frames.rows, frames.cols);
     form.square.evaluate(frames, d_block.data(), frames.cols);
     for (std::size_t i = 0; i < frames.rows; ++i) {
-        out[i] = (d_block.row(i) + form.linear.transpose()).dot(matrix_of(frames).row(i)) + form.constant;
+        out[i] = (d_block.row(i) + form.linear.transpose()).dot(matrix_of(frames).row(i)) +
+                 form.constant;
     }
 }
 
@@ -60,7 +64,9 @@ column<T> principal_direction<T>::linear_direction(rows_view<T> frames)
         frames = view_of(d_block);
     }
     const matrix<T> covariance = scatter(frames, {}, d_iq);
-    const double value = d_solver.solve([&](const T* v, T* out) { simd::combine_rows(view_of(covariance), v, out); }, covariance.rows());
+    const double value = d_solver.solve(
+        [&](const T* v, T* out) { simd::combine_rows(view_of(covariance), v, out); },
+        covariance.rows());
     return d_solver.eigenvector() * T(value > 0 ? 1 : 0);
 }
 
@@ -70,14 +76,17 @@ column<T> principal_direction<T>::frame_weights(rows_view<T> frames)
     double value = 0;
     // Folding costs time linear in the number of frames, so it wins once they are many.
     if (is_quadratic() && frames.rows > (d_centered ? 96 : 48) * frames.cols) {
-        value = d_solver.solve([&](const T* v, T* out) {
-            quadratic_form form = fold(frames, Eigen::Map<const column<T>>(v, frames.rows));
-            evaluate(form, frames, out);
-        }, frames.rows, d_centered);
+        value = d_solver.solve(
+            [&](const T* v, T* out) {
+                quadratic_form form = fold(frames, Eigen::Map<const column<T>>(v, frames.rows));
+                evaluate(form, frames, out);
+            },
+            frames.rows, d_centered);
     } else {
         d_columns.assign(frames);
         d_gram.assign(d_columns, frames);
-        value = d_solver.solve([&](const T* v, T* out) { d_gram.apply(v, out); }, frames.rows, d_centered);
+        value = d_solver.solve([&](const T* v, T* out) { d_gram.apply(v, out); }, frames.rows,
+                               d_centered);
     }
     return d_solver.eigenvector() * static_cast<T>(value > 0 ? 1 / std::sqrt(value) : 0);
 }
@@ -95,7 +104,9 @@ template <class T>
 void principal_direction<T>::set_template(direction learned)
 {
     d_template = std::move(learned);
-    if (is_quadratic()) { d_folded_template = fold(view_of(d_template.frames), d_template.weights); }
+    if (is_quadratic()) {
+        d_folded_template = fold(view_of(d_template.frames), d_template.weights);
+    }
 }
 
 template <class T>
@@ -104,7 +115,8 @@ double principal_direction<T>::similarity(rows_view<T> frames)
     const rows_view<T> learned = view_of(d_template.frames);
     if (d_kernel.kind() == kernel::family::linear) {
         const column<T> found = linear_direction(frames);
-        return std::hypot(d_template.frames.row(0).dot(found), d_iq ? quarter_turn(learned).row(0).dot(found) : 0);
+        return std::hypot(d_template.frames.row(0).dot(found),
+                          d_iq ? quarter_turn(learned).row(0).dot(found) : 0);
     }
     // Centred weights sum to zero on both sides, so the cross matrix needs no centring.
     const column<T> weights = frame_weights(frames);
@@ -120,7 +132,8 @@ double principal_direction<T>::similarity(rows_view<T> frames)
     for (std::size_t first = 0; first < learned.rows; first += block) {
         const std::size_t count = std::min(block, learned.rows - first);
         d_columns.evaluate(learned.slice(first, count), d_block.data(), stride);
-        simd::combine_rows(rows_view<T>(d_block.data(), count, frames.rows, stride), d_template.weights.data() + first, projections.data());
+        simd::combine_rows(rows_view<T>(d_block.data(), count, frames.rows, stride),
+                           d_template.weights.data() + first, projections.data());
         sum += weights.dot(projections);
     }
     return std::abs(sum);

@@ -41,7 +41,10 @@ private:
         T constant = 0;
     };
 
-    bool is_quadratic() const { return d_kernel.kind() == kernel::family::polynomial && d_kernel.degree() == 2; }
+    bool is_quadratic() const
+    {
+        return d_kernel.kind() == kernel::family::polynomial && d_kernel.degree() == 2;
+    }
     quadratic_form fold(rows_view<T> frames, const column<T>& weights) const;
     void evaluate(quadratic_form& form, rows_view<T> frames, T* out);
     column<T> linear_direction(rows_view<T> frames);

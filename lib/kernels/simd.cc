@@ -7,7 +7,8 @@
 #include <limits>
 
 // The tile keeps vectors in arrays, which the sizeless types of SVE and RISC-V do not allow.
-#define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV | HWY_SSSE3)
+#define HWY_DISABLED_TARGETS                                                                   \
+    (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV | HWY_SSSE3)
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/simd.cc"
 #include <hwy/foreach_target.h>
@@ -27,7 +28,9 @@ HWY_INLINE V raised(D d, V base, int degree)
     V result = (degree & 1) != 0 ? base : hn::Set(d, 1);
     for (degree /= 2; degree > 0; degree /= 2) {
         base = hn::Mul(base, base);
-        if ((degree & 1) != 0) { result = hn::Mul(result, base); }
+        if ((degree & 1) != 0) {
+            result = hn::Mul(result, base);
+        }
     }
     return result;
 }
@@ -58,7 +61,8 @@ HWY_INLINE V accumulate(D d, V x, V y, V sum)
     if constexpr (how == finish::chi2) {
         const V gap = hn::Sub(x, y);
         const V tiny = hn::Set(d, std::numeric_limits<hn::TFromD<D>>::min());
-        return hn::NegMulAdd(gap, hn::Div(gap, hn::Max(hn::Add(hn::Abs(x), hn::Abs(y)), tiny)), sum);
+        return hn::NegMulAdd(gap, hn::Div(gap, hn::Max(hn::Add(hn::Abs(x), hn::Abs(y)), tiny)),
+                             sum);
     } else {
         return hn::MulAdd(x, y, sum);
     }
@@ -102,7 +106,9 @@ HWY_INLINE void tile(const tile_job<T>& job, std::size_t row, std::size_t col)
     T* out = job.out + row * out_stride + col;
 #pragma GCC unroll 2
     for (std::size_t half = 0; half < (paired ? 1 : 2); ++half) {
-        if (half * lanes >= room) { break; }
+        if (half * lanes >= room) {
+            break;
+        }
 #pragma GCC unroll 6
         for (std::size_t r = 0; r < height; ++r) {
             V value = sums[r][half];
@@ -112,7 +118,8 @@ HWY_INLINE void tile(const tile_job<T>& job, std::size_t row, std::size_t col)
                 value = hn::MulAdd(value, value, hn::Mul(sums[r][1], sums[r][1]));
                 value = hn::Add(raised(d, value, degree / 2), offset);
             } else if constexpr (how == finish::gaussian) {
-                const V terms = hn::Add(hn::Set(d, job.row_terms[row + r]), hn::LoadU(d, job.column_terms + col + half * lanes));
+                const V terms = hn::Add(hn::Set(d, job.row_terms[row + r]),
+                                        hn::LoadU(d, job.column_terms + col + half * lanes));
                 value = decay(d, hn::Add(value, terms));
             } else if constexpr (how == finish::chi2) {
                 value = decay(d, value);
@@ -125,13 +132,15 @@ HWY_INLINE void tile(const tile_job<T>& job, std::size_t row, std::size_t col)
 template <finish how, class T>
 void sweep(const tile_job<T>& job)
 {
-    const std::size_t step = hn::Lanes(hn::ScalableTag<T>()) * (how == finish::modulus_power ? 1 : 2);
+    const std::size_t step =
+        hn::Lanes(hn::ScalableTag<T>()) * (how == finish::modulus_power ? 1 : 2);
     // Panels are taken in groups that stay in the second-level cache while all rows pass.
     const std::size_t group = std::max<std::size_t>(1, 1024 / job.x.cols) * panel_width<T>;
-    for (std::size_t first = 0; first < job.columns; first += group) {
+    for (std::size_t first = job.first_column; first < job.columns; first += group) {
         for (std::size_t row = 0; row < job.x.rows;) {
             const std::size_t height = job.x.rows - row >= tile_rows ? tile_rows : 1;
-            const std::size_t end = std::min({ first + group, job.columns, job.lower_only ? row + height : job.columns });
+            const std::size_t end = std::min(
+                { first + group, job.columns, job.lower_only ? row + height : job.columns });
             for (std::size_t col = first; col < end; col += step) {
                 height == 1 ? tile<how, 1>(job, row, col) : tile<how, tile_rows>(job, row, col);
             }
@@ -144,11 +153,16 @@ template <class T>
 void sweep_any(const tile_job<T>& job)
 {
     switch (job.how) {
-    case finish::product: return sweep<finish::product>(job);
-    case finish::power: return sweep<finish::power>(job);
-    case finish::modulus_power: return sweep<finish::modulus_power>(job);
-    case finish::gaussian: return sweep<finish::gaussian>(job);
-    case finish::chi2: return sweep<finish::chi2>(job);
+    case finish::product:
+        return sweep<finish::product>(job);
+    case finish::power:
+        return sweep<finish::power>(job);
+    case finish::modulus_power:
+        return sweep<finish::modulus_power>(job);
+    case finish::gaussian:
+        return sweep<finish::gaussian>(job);
+    case finish::chi2:
+        return sweep<finish::chi2>(job);
     }
 }
 
@@ -186,22 +200,28 @@ void symmetric_product(rows_view<T> lower, const T* v, T* out)
 }
 
 template <std::size_t vectors, class D, class T>
-HWY_INLINE std::size_t combine_columns(D d, rows_view<T> rows, const T* weights, T* out, std::size_t col)
+HWY_INLINE std::size_t combine_columns(D d, rows_view<T> rows, const T* weights, T* out,
+                                       std::size_t col)
 {
     const std::size_t lanes = hn::Lanes(d);
     for (; col + vectors * lanes <= rows.cols; col += vectors * lanes) {
         decltype(hn::Zero(d)) sums[vectors];
 #pragma GCC unroll 8
-        for (auto& sum : sums) { sum = hn::Zero(d); }
+        for (auto& sum : sums) {
+            sum = hn::Zero(d);
+        }
         for (std::size_t i = 0; i < rows.rows; ++i) {
             const auto weight = hn::Set(d, weights[i]);
 #pragma GCC unroll 8
             for (std::size_t k = 0; k < vectors; ++k) {
-                sums[k] = hn::MulAdd(weight, hn::LoadU(d, rows.row(i) + col + k * lanes), sums[k]);
+                sums[k] =
+                    hn::MulAdd(weight, hn::LoadU(d, rows.row(i) + col + k * lanes), sums[k]);
             }
         }
 #pragma GCC unroll 8
-        for (std::size_t k = 0; k < vectors; ++k) { hn::StoreU(sums[k], d, out + col + k * lanes); }
+        for (std::size_t k = 0; k < vectors; ++k) {
+            hn::StoreU(sums[k], d, out + col + k * lanes);
+        }
     }
     return col;
 }
@@ -216,31 +236,79 @@ void combine_rows(rows_view<T> rows, const T* weights, T* out)
     combine_columns<1>(hn::CappedTag<T, 1>(), rows, weights, out, col);
 }
 
+std::size_t best_sum(const double* a, const double* b, std::size_t count)
+{
+    // Stretches are compared by their peaks alone, and only the best is searched.
+    const hn::ScalableTag<double> d;
+    const std::size_t lanes = hn::Lanes(d);
+    const std::size_t stretch = 16 * lanes;
+    const std::size_t whole = count - count % stretch;
+    double peak = -std::numeric_limits<double>::infinity();
+    std::size_t from = 0;
+    for (std::size_t first = 0; first < whole; first += stretch) {
+        auto peaks = hn::Add(hn::LoadU(d, a + first), hn::LoadU(d, b + first));
+#pragma GCC unroll 16
+        for (std::size_t i = lanes; i < stretch; i += lanes) {
+            peaks = hn::Max(peaks,
+                            hn::Add(hn::LoadU(d, a + first + i), hn::LoadU(d, b + first + i)));
+        }
+        if (!hn::AllFalse(d, hn::Gt(peaks, hn::Set(d, peak)))) {
+            peak = hn::GetLane(hn::MaxOfLanes(d, peaks));
+            from = first;
+        }
+    }
+    while (from < whole && a[from] + b[from] < peak) {
+        ++from;
+    }
+    for (std::size_t i = whole; i < count; ++i) {
+        if (a[i] + b[i] > peak) {
+            peak = a[i] + b[i];
+            from = i;
+        }
+    }
+    return from;
+}
+
 double log_mean_exp(const float* values, std::size_t count)
 {
     const hn::ScalableTag<float> d;
     const std::size_t whole = count - count % hn::Lanes(d);
     auto peaks = hn::Set(d, values[0]);
-    for (std::size_t i = 0; i < whole; i += hn::Lanes(d)) { peaks = hn::Max(peaks, hn::LoadU(d, values + i)); }
+    for (std::size_t i = 0; i < whole; i += hn::Lanes(d)) {
+        peaks = hn::Max(peaks, hn::LoadU(d, values + i));
+    }
     float peak = hn::GetLane(hn::MaxOfLanes(d, peaks));
-    for (std::size_t i = whole; i < count; ++i) { peak = std::max(peak, values[i]); }
+    for (std::size_t i = whole; i < count; ++i) {
+        peak = std::max(peak, values[i]);
+    }
 
     auto sums = hn::Zero(d);
     for (std::size_t i = 0; i < whole; i += hn::Lanes(d)) {
         sums = hn::Add(sums, decay(d, hn::Sub(hn::LoadU(d, values + i), hn::Set(d, peak))));
     }
     float sum = hn::GetLane(hn::SumOfLanes(d, sums));
-    for (std::size_t i = whole; i < count; ++i) { sum += std::exp(values[i] - peak); }
+    for (std::size_t i = whole; i < count; ++i) {
+        sum += std::exp(values[i] - peak);
+    }
     return static_cast<double>(peak) + std::log(sum / static_cast<float>(count));
 }
 
 // Highway's dispatch tables cannot hold templates.
 void gram_tiles_f(const tile_job<float>& job) { sweep_any(job); }
 void gram_tiles_d(const tile_job<double>& job) { sweep_any(job); }
-void symmetric_product_f(rows_view<float> l, const float* v, float* out) { symmetric_product(l, v, out); }
-void symmetric_product_d(rows_view<double> l, const double* v, double* out) { symmetric_product(l, v, out); }
+void symmetric_product_f(rows_view<float> l, const float* v, float* out)
+{
+    symmetric_product(l, v, out);
+}
+void symmetric_product_d(rows_view<double> l, const double* v, double* out)
+{
+    symmetric_product(l, v, out);
+}
 void combine_rows_f(rows_view<float> r, const float* w, float* out) { combine_rows(r, w, out); }
-void combine_rows_d(rows_view<double> r, const double* w, double* out) { combine_rows(r, w, out); }
+void combine_rows_d(rows_view<double> r, const double* w, double* out)
+{
+    combine_rows(r, w, out);
+}
 
 } // namespace gr::kernelsense::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -254,22 +322,49 @@ HWY_EXPORT(symmetric_product_f);
 HWY_EXPORT(symmetric_product_d);
 HWY_EXPORT(combine_rows_f);
 HWY_EXPORT(combine_rows_d);
+HWY_EXPORT(best_sum);
 HWY_EXPORT(log_mean_exp);
 
 template <>
-void gram_tiles(const tile_job<float>& job) { HWY_DYNAMIC_DISPATCH(gram_tiles_f)(job); }
+void gram_tiles(const tile_job<float>& job)
+{
+    HWY_DYNAMIC_DISPATCH(gram_tiles_f)(job);
+}
 template <>
-void gram_tiles(const tile_job<double>& job) { HWY_DYNAMIC_DISPATCH(gram_tiles_d)(job); }
+void gram_tiles(const tile_job<double>& job)
+{
+    HWY_DYNAMIC_DISPATCH(gram_tiles_d)(job);
+}
 template <>
-void symmetric_product(rows_view<float> lower, const float* v, float* out) { HWY_DYNAMIC_DISPATCH(symmetric_product_f)(lower, v, out); }
+void symmetric_product(rows_view<float> lower, const float* v, float* out)
+{
+    HWY_DYNAMIC_DISPATCH(symmetric_product_f)(lower, v, out);
+}
 template <>
-void symmetric_product(rows_view<double> lower, const double* v, double* out) { HWY_DYNAMIC_DISPATCH(symmetric_product_d)(lower, v, out); }
+void symmetric_product(rows_view<double> lower, const double* v, double* out)
+{
+    HWY_DYNAMIC_DISPATCH(symmetric_product_d)(lower, v, out);
+}
 template <>
-void combine_rows(rows_view<float> rows, const float* weights, float* out) { HWY_DYNAMIC_DISPATCH(combine_rows_f)(rows, weights, out); }
+void combine_rows(rows_view<float> rows, const float* weights, float* out)
+{
+    HWY_DYNAMIC_DISPATCH(combine_rows_f)(rows, weights, out);
+}
 template <>
-void combine_rows(rows_view<double> rows, const double* weights, double* out) { HWY_DYNAMIC_DISPATCH(combine_rows_d)(rows, weights, out); }
+void combine_rows(rows_view<double> rows, const double* weights, double* out)
+{
+    HWY_DYNAMIC_DISPATCH(combine_rows_d)(rows, weights, out);
+}
 
-double log_mean_exp(const float* values, std::size_t count) { return HWY_DYNAMIC_DISPATCH(log_mean_exp)(values, count); }
+double log_mean_exp(const float* values, std::size_t count)
+{
+    return HWY_DYNAMIC_DISPATCH(log_mean_exp)(values, count);
+}
+
+std::size_t best_sum(const double* a, const double* b, std::size_t count)
+{
+    return HWY_DYNAMIC_DISPATCH(best_sum)(a, b, count);
+}
 
 namespace {
 const std::vector<int64_t>& usable_targets()
@@ -282,7 +377,9 @@ const std::vector<int64_t>& usable_targets()
 std::vector<std::string> targets()
 {
     std::vector<std::string> names;
-    for (const int64_t target : usable_targets()) { names.emplace_back(hwy::TargetName(target)); }
+    for (const int64_t target : usable_targets()) {
+        names.emplace_back(hwy::TargetName(target));
+    }
     return names;
 }
 
@@ -290,7 +387,8 @@ void use_target(const std::string& name)
 {
     const auto names = targets();
     const auto at = std::find(names.begin(), names.end(), name);
-    require(name.empty() || at != names.end(), "no SIMD target '{}' here: use {}", name, fmt::join(names, ", "));
+    require(name.empty() || at != names.end(), "no SIMD target '{}' here: use {}", name,
+            fmt::join(names, ", "));
     hwy::SetSupportedTargetsForTest(name.empty() ? 0 : usable_targets()[at - names.begin()]);
 }
 

@@ -31,6 +31,7 @@ struct tile_job {
     const T* row_terms = nullptr;
     const T* panels = nullptr; //!< [panel][coordinate][column], zero past the last column
     const T* column_terms = nullptr;
+    std::size_t first_column = 0; //!< the start of a panel
     std::size_t columns = 0;
     bool lower_only = false; //!< skip the tiles above the diagonal
     T* out = nullptr;
@@ -47,6 +48,9 @@ void symmetric_product(rows_view<T> lower, const T* v, T* out);
 //! out = sum over i of weights[i] times row i.
 template <class T>
 void combine_rows(rows_view<T> rows, const T* weights, T* out);
+
+//! The i at which a[i] + b[i] is largest.
+std::size_t best_sum(const double* a, const double* b, std::size_t count);
 
 //! log(mean(exp(values))), without overflow.
 double log_mean_exp(const float* values, std::size_t count);

@@ -7,7 +7,8 @@
 
 namespace gr::kernelsense {
 
-//! Gathers several sensors' decisions by time and channel. `now` is any steady clock, in seconds.
+//! Gathers several sensors' decisions by time and channel. `now` is any steady clock, in
+//! seconds.
 class decision_pool
 {
 public:

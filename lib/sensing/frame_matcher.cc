@@ -15,12 +15,15 @@ void draw_window(const calibration& c, random_source& random, sample_buffer& win
 {
     if (c.profile.white) {
         const double deviation = std::sqrt(c.profile.power.value_or(1) / window.view().width());
-        for (float& value : window.data) { value = static_cast<float>(deviation * random.normal()); }
+        for (float& value : window.data) {
+            value = static_cast<float>(deviation * random.normal());
+        }
         return;
     }
     // Few, long stretches keep the noise's slow moods; a mix of counts reaches beyond them.
     const sample_view noise = c.noise.samples();
-    const std::size_t most = std::max<std::size_t>(1, std::min<std::size_t>(8, window.size() / 256));
+    const std::size_t most =
+        std::max<std::size_t>(1, std::min<std::size_t>(8, window.size() / 256));
     const std::size_t stretch = (window.size() / (1 + random.below(most)) + 31) / 32 * 32;
     for (std::size_t first = 0; first < window.size(); first += stretch) {
         const std::size_t count = std::min(stretch, window.size() - first);
@@ -35,31 +38,45 @@ class frame_matcher : public matcher
 {
 public:
     frame_matcher(const signal_template& t, const calibration& c)
-        : d_window(c.window), d_frame(t.frame * (t.iq ? 2 : 1)), d_hop(std::min(t.hop, t.frame) * (t.iq ? 2 : 1)),
-          d_count((c.window.samples().floats() - d_frame) / d_hop + 1) {}
+        : d_window(c.window), d_frame(t.frame * (t.iq ? 2 : 1)),
+          d_hop(std::min(t.hop, t.frame) * (t.iq ? 2 : 1)),
+          d_count((c.window.samples().floats() - d_frame) / d_hop + 1)
+    {
+    }
 
     tail_law null_law(const calibration& c) override
     {
         // Enough draws to see `pfa` a hundred times, within seconds; more if they are cheap.
         const double cost = 5.0 * d_window.samples().floats() + nanoseconds();
-        const double wanted = std::max(std::clamp(100 / c.settings.pfa, 1e4, 1e5), std::min(1e9 / cost, 2e5));
+        const double wanted =
+            std::max(std::clamp(100 / c.settings.pfa, 1e4, 1e5), std::min(1e9 / cost, 2e5));
         std::vector<tail_law::draw> draws;
         random_source random(c.settings.seed);
-        sample_buffer window{ std::vector<float>(c.window.window() * d_window.samples().width()), d_window.samples().iq };
-        for (auto left = static_cast<std::size_t>(std::max(400.0, std::min(wanted, 8e9 / cost))); left > 0; --left) {
+        sample_buffer window{ std::vector<float>(c.window.window() *
+                                                 d_window.samples().width()),
+                              d_window.samples().iq };
+        for (auto left =
+                 static_cast<std::size_t>(std::max(400.0, std::min(wanted, 8e9 / cost)));
+             left > 0; --left) {
             draw_window(c, random, window);
-            if (c.window.load(window.view()) == nullptr) { draws.push_back({ statistic() }); }
+            if (c.window.load(window.view()) == nullptr) {
+                draws.push_back({ statistic() });
+            }
         }
-        require(draws.size() >= 100, "too much of the noise is silent, or holds NaN or infinity");
+        require(draws.size() >= 100,
+                "too much of the noise is silent, or holds NaN or infinity");
         tail_law law = tail_law::of_draws(std::move(draws));
-        if (!c.profile.white) { law.widen(std::sqrt((c.profile.windows + 1) / (c.profile.windows - 1))); }
+        if (!c.profile.white) {
+            law.widen(std::sqrt((c.profile.windows + 1) / (c.profile.windows - 1)));
+        }
         return law;
     }
 
 protected:
     rows_view<T> frames()
     {
-        d_scaled = array_of(d_window.samples()).template cast<T>() * static_cast<T>(1 / std::sqrt(d_window.power()));
+        d_scaled = array_of(d_window.samples()).template cast<T>() *
+                   static_cast<T>(1 / std::sqrt(d_window.power()));
         return { d_scaled.data(), d_count, d_frame, d_hop };
     }
     //! A rough cost of statistic(), only to size the simulation.
@@ -79,24 +96,35 @@ class kftm_matcher : public frame_matcher<T>
 {
 public:
     kftm_matcher(const signal_template& t, const calibration& c)
-        : frame_matcher<T>(t, c), d_direction(t.similarity, t.centered, t.iq), d_template_frames(t.weights.size()),
+        : frame_matcher<T>(t, c), d_direction(t.similarity, t.centered, t.iq),
+          d_template_frames(t.weights.size()),
           d_linear(t.similarity.kind() == kernel::family::linear),
-          d_quadratic(t.similarity.kind() == kernel::family::polynomial && t.similarity.degree() == 2),
+          d_quadratic(t.similarity.kind() == kernel::family::polynomial &&
+                      t.similarity.degree() == 2),
           d_exact_law(d_linear && t.hop >= t.frame && c.profile.white)
     {
         constexpr std::size_t most_frames = 8192;
         require(d_linear || d_quadratic || this->d_count <= most_frames,
-                "this kernel takes at most {} frames a window, which is {} samples: shorten the window", most_frames, most_frames * t.hop);
-        d_direction.set_template({ matrix_of(rows_view<float>(t.frames.data(), t.weights.size(), this->d_frame)).template cast<T>(), array_of(t.weights).template cast<T>() });
+                "this kernel takes at most {} frames a window, which is {} samples: shorten "
+                "the window",
+                most_frames, most_frames * t.hop);
+        d_direction.set_template(
+            { matrix_of(rows_view<float>(t.frames.data(), t.weights.size(), this->d_frame))
+                  .template cast<T>(),
+              array_of(t.weights).template cast<T>() });
     }
 
     double statistic() override { return d_direction.similarity(this->frames()); }
 
     tail_law null_law(const calibration& c) override
     {
-        if (!d_exact_law) { return frame_matcher<T>::null_law(c); }
+        if (!d_exact_law) {
+            return frame_matcher<T>::null_law(c);
+        }
         const bool iq = this->d_window.samples().iq;
-        return tail_law::of_tail_points([&](double p) { return theory::ftm_threshold(p, this->d_frame / (iq ? 2 : 1), iq); });
+        return tail_law::of_tail_points([&](double p) {
+            return theory::ftm_threshold(p, this->d_frame / (iq ? 2 : 1), iq);
+        });
     }
 
 private:
@@ -104,7 +132,8 @@ private:
     {
         const double count = this->d_count;
         const double folded = frame_matcher<T>::nanoseconds();
-        const double gram = count * (count + (d_quadratic ? 0 : d_template_frames)) * (0.2 + 0.01 * this->d_frame);
+        const double gram = count * (count + (d_quadratic ? 0 : d_template_frames)) *
+                            (0.2 + 0.01 * this->d_frame);
         return folded + (d_linear ? 0 : (d_quadratic ? std::min(gram, 20 * folded) : gram));
     }
 
@@ -119,21 +148,29 @@ private:
 class eigenvalue_matcher : public frame_matcher<float>
 {
 public:
-    eigenvalue_matcher(const signal_template& t, const calibration& c) : frame_matcher(t, c), d_extremes(t.how == method::mme)
+    eigenvalue_matcher(const signal_template& t, const calibration& c)
+        : frame_matcher(t, c), d_extremes(t.how == method::mme)
     {
-        require(d_count >= 2 * t.frame, "{} needs {} frames a window, which is {} samples", name_of(t.how), 2 * t.frame, 2 * t.frame * t.hop + t.frame);
+        require(d_count >= 2 * t.frame, "{} needs {} frames a window, which is {} samples",
+                name_of(t.how), 2 * t.frame, 2 * t.frame * t.hop + t.frame);
     }
 
     double statistic() override
     {
-        const Eigen::MatrixXd covariance = scatter(frames(), {}, d_window.samples().iq).cast<double>();
-        const doubles found = d_solver.compute(covariance, Eigen::EigenvaluesOnly).eigenvalues();
+        const Eigen::MatrixXd covariance =
+            scatter(frames(), {}, d_window.samples().iq).cast<double>();
+        const doubles found =
+            d_solver.compute(covariance, Eigen::EigenvaluesOnly).eigenvalues();
         const doubles values = found.max(1e-9 * found.maxCoeff());
-        return d_extremes ? values.maxCoeff() / values.minCoeff() : values.mean() / std::exp(values.log().mean());
+        return d_extremes ? values.maxCoeff() / values.minCoeff()
+                          : values.mean() / std::exp(values.log().mean());
     }
 
 private:
-    double nanoseconds() const override { return frame_matcher::nanoseconds() + 30.0 * d_frame * d_frame; }
+    double nanoseconds() const override
+    {
+        return frame_matcher::nanoseconds() + 30.0 * d_frame * d_frame;
+    }
 
     bool d_extremes;
     Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> d_solver;
@@ -143,16 +180,22 @@ private:
 class energy_matcher : public frame_matcher<float>
 {
 public:
-    energy_matcher(const signal_template& t, const calibration& c) : frame_matcher(t, c), d_noise_power(c.profile.power.value_or(1)) {}
+    energy_matcher(const signal_template& t, const calibration& c)
+        : frame_matcher(t, c), d_noise_power(c.profile.power.value_or(1))
+    {
+    }
 
     double statistic() override { return d_window.power() / d_noise_power; }
 
     tail_law null_law(const calibration& c) override
     {
-        if (!c.profile.white) { return frame_matcher::null_law(c); }
+        if (!c.profile.white) {
+            return frame_matcher::null_law(c);
+        }
         const sample_view samples = d_window.samples();
         const double shape = (samples.size - 1.0) * samples.width() / 2;
-        tail_law law = tail_law::of_tail_points([&](double p) { return gamma_tail_point(shape, p) * 2 / samples.floats(); });
+        tail_law law = tail_law::of_tail_points(
+            [&](double p) { return gamma_tail_point(shape, p) * 2 / samples.floats(); });
         law.widen(std::sqrt(1 + 1 / c.profile.windows));
         return law;
     }
@@ -167,10 +210,16 @@ private:
 
 std::unique_ptr<matcher> make_frame_matcher(const signal_template& t, const calibration& c)
 {
-    if (t.how == method::energy) { return std::make_unique<energy_matcher>(t, c); }
-    if (t.how == method::mme || t.how == method::agm) { return std::make_unique<eigenvalue_matcher>(t, c); }
+    if (t.how == method::energy) {
+        return std::make_unique<energy_matcher>(t, c);
+    }
+    if (t.how == method::mme || t.how == method::agm) {
+        return std::make_unique<eigenvalue_matcher>(t, c);
+    }
     // Higher powers of an impulse overflow single precision.
-    if (t.similarity.degree() > 3) { return std::make_unique<kftm_matcher<double>>(t, c); }
+    if (t.similarity.degree() > 3) {
+        return std::make_unique<kftm_matcher<double>>(t, c);
+    }
     return std::make_unique<kftm_matcher<float>>(t, c);
 }
 

@@ -23,9 +23,9 @@ public:
     virtual double statistic() = 0;
     //! The law of statistic() in a model of the noise.
     virtual tail_law null_law(const calibration& c) = 0;
-    //! For a window that passed the threshold: fills in what the method can say of the
-    //! signal, and returns false if it is plainly another one.
-    virtual bool describe(decision& /*d*/) { return true; }
+    //! For a window that passed the threshold: fills in what the method can say of the signal.
+    //! Returns the log-likelihood of its best fit, or nothing if it is plainly another signal.
+    virtual std::optional<double> describe(decision& /*d*/) { return 0; }
     //! The SNR, as a ratio, at which nine windows in ten pass `threshold`, or NaN if unknown.
     virtual double sensitivity(double /*threshold*/, bool /*faded*/) { return NAN; }
 };

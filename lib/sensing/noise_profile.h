@@ -6,8 +6,8 @@ namespace gr::kernelsense {
 
 //! What a receiver's noise is like, bin by bin.
 struct noise_profile {
-    floats whitening;  //!< one over the noise's spectrum, whose mean is one
-    floats line_floor; //!< the spectrum again, raised around spurs, which may drift
+    floats whitening;            //!< one over the noise's spectrum, whose mean is one
+    floats line_floor;           //!< the spectrum again, raised around spurs, which may drift
     std::optional<double> power; //!< unknown for "white"
     double dc_power = 0;
     double windows = INFINITY; //!< how many it was measured on
@@ -18,7 +18,8 @@ struct noise_profile {
 };
 
 //! Refuses a noise recording in which the transmitter is plainly on the air.
-void require_quiet(sample_view noise, const signal_template& t, const sensing_settings& settings);
+void require_quiet(sample_view noise, const signal_template& t,
+                   const sensing_settings& settings);
 
 //! Hz searched each way, with the default filled in.
 double search_range(const signal_template& t, const sensing_settings& settings);

@@ -13,10 +13,17 @@ constexpr index_t coarse_transform = 256;
 } // namespace
 
 observer::observer(const sensing_settings& settings, const signal_template& t, bool iq)
-    : d_iq(iq), d_window(settings.window_size()), d_frame(t.hop > t.frame ? t.frame : d_window), d_hop(t.hop > t.frame ? t.hop : d_window),
+    : d_iq(iq), d_window(settings.window_size()), d_frame(t.hop > t.frame ? t.frame : d_window),
+      d_hop(t.hop > t.frame ? t.hop : d_window),
       d_size(((d_window - d_frame) / d_hop + 1) * d_frame), d_samples(d_size * (iq ? 2 : 1)),
-      d_spectrum(spectrum_layout(settings, t.how == method::spectral || d_size < coarse_transform ? d_size : d_size / coarse_transform * coarse_transform,
-                                 t.how == method::spectral ? longest_coherent : coarse_transform, iq)) {}
+      d_spectrum(
+          spectrum_layout(settings,
+                          t.how == method::spectral || d_size < coarse_transform
+                              ? d_size
+                              : d_size / coarse_transform * coarse_transform,
+                          t.how == method::spectral ? longest_coherent : coarse_transform, iq))
+{
+}
 
 const char* observer::load(sample_view window)
 {
@@ -29,27 +36,45 @@ const char* observer::load(sample_view window)
     subtract(samples(), mean, d_samples.data());
     d_dc_power = mean.cast<double>().square().sum();
     d_power = mean_power(samples());
-    if (!std::isfinite(d_power + d_dc_power)) { return "not finite"; }
+    if (!std::isfinite(d_power + d_dc_power)) {
+        return "not finite";
+    }
     // A constant leaves the rounding error of its mean behind, and nothing else.
-    const auto repeats = [&] { return std::equal(d_samples.begin() + window.width(), d_samples.end(), d_samples.begin()); };
+    const auto repeats = [&] {
+        return std::equal(d_samples.begin() + window.width(), d_samples.end(),
+                          d_samples.begin());
+    };
     return d_power < 1e-35 || (d_power < 1e-6 * d_dc_power && repeats()) ? "silence" : nullptr;
 }
 
-double observer::power() const { return d_spectrum.layout().is_whole_band() ? d_power : d_spectrum.power().mean(); }
-
-noise_windows::noise_windows(const noise_source& noise, observer& through, double sample_rate) : d_observer(through)
+double observer::power() const
 {
-    if (!noise.samples) { return; }
+    return d_spectrum.layout().is_whole_band() ? d_power : d_spectrum.power().mean();
+}
+
+noise_windows::noise_windows(const noise_source& noise, observer& through, double sample_rate)
+    : d_observer(through)
+{
+    if (!noise.samples) {
+        return;
+    }
     const std::size_t window = through.window();
     const std::size_t needed = least_noise_windows * window;
     d_samples = noise.samples->view();
-    require(d_samples.size >= needed, "the noise is too short to calibrate on: it has {} samples, and {} windows of {} need {} ({:.3g} s)",
+    require(d_samples.size >= needed,
+            "the noise is too short to calibrate on: it has {} samples, and {} windows of {} "
+            "need {} ({:.3g} s)",
             d_samples.size, least_noise_windows, window, needed, needed / sample_rate);
     d_samples.size = std::min(d_samples.size, std::max(most_noise_samples, needed));
     for (std::size_t start = 0; start + window <= d_samples.size; start += window) {
-        if (through.load(d_samples.slice(start, window)) == nullptr) { d_starts.push_back(start); }
+        if (through.load(d_samples.slice(start, window)) == nullptr) {
+            d_starts.push_back(start);
+        }
     }
-    require(count() >= least_noise_windows, "the noise has {} usable windows and needs {}: the rest are silent, or hold NaN or infinity", count(), least_noise_windows);
+    require(count() >= least_noise_windows,
+            "the noise has {} usable windows and needs {}: the rest are silent, or hold NaN or "
+            "infinity",
+            count(), least_noise_windows);
 }
 
 void noise_windows::replay(const std::function<void()>& visit, bool halfway) const
@@ -63,7 +88,9 @@ void noise_windows::replay(const std::function<void()>& visit, bool halfway) con
     };
     for (std::size_t i = 0; i < count(); ++i) {
         play(d_starts[i]);
-        if (halfway && i + 1 < count() && d_starts[i + 1] == d_starts[i] + window) { play(d_starts[i] + window / 2); }
+        if (halfway && i + 1 < count() && d_starts[i + 1] == d_starts[i] + window) {
+            play(d_starts[i] + window / 2);
+        }
     }
 }
 

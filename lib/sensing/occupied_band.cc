@@ -20,7 +20,9 @@ std::pair<index_t, index_t> best_box(const doubles& power)
     double least_cost = INFINITY;
     const auto offer = [&](index_t low, index_t high) {
         const index_t width = high - low;
-        if (low < 0 || high > bins || width < 2 || width >= bins) { return; }
+        if (low < 0 || high > bins || width < 2 || width >= bins) {
+            return;
+        }
         const double inside = (below[high] - below[low]) / width;
         const double outside = (below[bins] - inside * width) / (bins - width);
         const double cost = width * std::log(inside) + (bins - width) * std::log(outside);
@@ -30,11 +32,17 @@ std::pair<index_t, index_t> best_box(const doubles& power)
         }
     };
     for (index_t width = 2; width < bins; width += 1 + std::min(width / 8, bins / 64)) {
-        for (index_t low = 0; low + width <= bins; low += 1 + std::min(width / 8, bins / 128)) { offer(low, low + width); }
+        for (index_t low = 0; low + width <= bins; low += 1 + std::min(width / 8, bins / 128)) {
+            offer(low, low + width);
+        }
     }
     for (int round = 0; round < 2; ++round) {
-        for (index_t low = 0; low < bins; ++low) { offer(low, best.second); }
-        for (index_t high = 0; high <= bins; ++high) { offer(best.first, high); }
+        for (index_t low = 0; low < bins; ++low) {
+            offer(low, best.second);
+        }
+        for (index_t high = 0; high <= bins; ++high) {
+            offer(best.first, high);
+        }
     }
     return best;
 }
@@ -48,7 +56,9 @@ struct edge {
 //! Looks at the edge at bin `at` of a band that lies above it. Nothing if it is out of view.
 std::optional<edge> lower_edge(const doubles& power, index_t at, index_t width, index_t skirt)
 {
-    if (at < std::max<index_t>(3, power.size() / 80)) { return {}; }
+    if (at < std::max<index_t>(3, power.size() / 80)) {
+        return {};
+    }
     const auto level = [&](double from, double to) {
         const index_t first = std::clamp<index_t>(at + std::lround(from), 0, power.size() - 1);
         const index_t end = std::clamp<index_t>(at + std::lround(to), first + 1, power.size());
@@ -58,7 +68,9 @@ std::optional<edge> lower_edge(const doubles& power, index_t at, index_t width, 
     const double clear = std::min<double>(skirt, at / 2.0);
     const double floor = level(-3 * clear, -clear);
     const double inner = level(2 * m, 4 * m);
-    return edge{ floor, inner > 1.25 * floor, level(m / 2, 3 * m / 2) - level(-m, -m / 2) > 0.7 * (inner - level(-3 * m, -2 * m)) };
+    return edge{ floor, inner > 1.25 * floor,
+                 level(m / 2, 3 * m / 2) - level(-m, -m / 2) >
+                     0.7 * (inner - level(-3 * m, -2 * m)) };
 }
 
 } // namespace
@@ -74,22 +86,28 @@ std::optional<occupied_band> find_occupied_band(const doubles& power)
 
     const auto lower = lower_edge(power, band.low, width, skirt);
     const auto upper = lower_edge(power.reverse(), bins - band.high, width, skirt);
-    if (!lower && !upper) { return {}; }
+    if (!lower && !upper) {
+        return {};
+    }
     const edge left = lower ? *lower : *upper;
     const edge right = upper ? *upper : *lower;
 
     const index_t first = std::max<index_t>(0, band.low - skirt);
     const index_t count = std::min(bins, band.high + skirt) - first;
     band.floor = doubles::Zero(bins);
-    band.floor.segment(first, count) = doubles::LinSpaced(count, left.floor, right.floor).max(1e-30);
+    band.floor.segment(first, count) =
+        doubles::LinSpaced(count, left.floor, right.floor).max(1e-30);
     band.power = (power - band.floor).segment(first, count).sum();
     const auto inside = power.segment(band.low, width);
     band.deep = inside.mean() > 16 * std::max(left.floor, right.floor);
     const doubles top = running_mean(inside, width / 32);
     band.flat_top = width >= bins / 8 && top.mean() * top.mean() > 0.7 * top.square().mean();
 
-    const bool stands_out = left.steps_up && right.steps_up && (narrow || (left.sharp && right.sharp));
-    if (band.power < 0.15 * power.sum() || !(band.deep || stands_out)) { return {}; }
+    const bool stands_out =
+        left.steps_up && right.steps_up && (narrow || (left.sharp && right.sharp));
+    if (band.power < 0.15 * power.sum() || !(band.deep || stands_out)) {
+        return {};
+    }
     return band;
 }
 

@@ -8,10 +8,10 @@ namespace gr::kernelsense {
 
 //! The stretch of a spectrum that a transmitter lifts above the receiver's floor.
 struct occupied_band {
-    index_t low = 0;  //!< first bin
-    index_t high = 0; //!< one past the last bin
-    doubles floor;    //!< the floor under the band and its skirts, and zero elsewhere
-    double power = 0; //!< above the floor
+    index_t low = 0;       //!< first bin
+    index_t high = 0;      //!< one past the last bin
+    doubles floor;         //!< the floor under the band and its skirts, and zero elsewhere
+    double power = 0;      //!< above the floor
     bool deep = false;     //!< it stands far higher than any receiver's roll-off could put it
     bool flat_top = false; //!< wide, and about level between its edges
 };

@@ -15,7 +15,8 @@ public:
 
     //! Starts afresh: what follows depends on the scene, these settings and `stream` alone.
     void tune(double frequency, double sample_rate, bool antenna, std::uint64_t stream);
-    //! The next block, which begins `time` seconds into the scene. It lasts until the next call.
+    //! The next block, which begins `time` seconds into the scene. It lasts until the next
+    //! call.
     Eigen::Map<const Eigen::ArrayXcf> next(double time);
 
 private:

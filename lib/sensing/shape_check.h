@@ -9,7 +9,8 @@ class shape_check
 {
 public:
     //! `site_noise` allows for smooth colour that the noise recording did not have.
-    shape_check(const noise_windows& noise, const noise_profile& profile, const observer& through, bool site_noise);
+    shape_check(const noise_windows& noise, const noise_profile& profile,
+                const observer& through, bool site_noise);
 
     bool differs(const floats& power);
 

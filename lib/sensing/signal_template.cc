@@ -19,7 +19,10 @@ constexpr const char* format_name = "gr-kernelsense template";
 constexpr int format_version = 1;
 constexpr std::size_t largest_file = std::size_t{ 256 } << 20;
 
-std::string text_of(const json& value) { return value.dump(-1, ' ', false, json::error_handler_t::replace); }
+std::string text_of(const json& value)
+{
+    return value.dump(-1, ' ', false, json::error_handler_t::replace);
+}
 
 std::uint32_t checksum(const json& body)
 {
@@ -30,7 +33,10 @@ std::uint32_t checksum(const json& body)
 }
 
 json or_null(std::optional<double> value) { return value ? json(*value) : json(); }
-std::optional<double> if_given(const json& value) { return value.is_null() ? std::nullopt : std::optional(value.get<double>()); }
+std::optional<double> if_given(const json& value)
+{
+    return value.is_null() ? std::nullopt : std::optional(value.get<double>());
+}
 
 signal_template from_body(const json& body)
 {
@@ -50,11 +56,14 @@ signal_template from_body(const json& body)
     shape.at("fills_band").get_to(t.shape.fills_band);
     shape.at("flat_top").get_to(t.shape.flat_top);
     shape.at("roams").get_to(t.shape.roams);
-    for (const json& line : shape.at("lines")) { t.shape.lines.push_back({ line.at("frequency"), line.at("power") }); }
+    for (const json& line : shape.at("lines")) {
+        t.shape.lines.push_back({ line.at("frequency"), line.at("power") });
+    }
 
     if (t.how != method::spectral) {
         const json& k = body.at("kernel");
-        t.similarity = kernel::named(k.at("name"), k.at("degree"), k.at("offset"), if_given(k.at("sigma")));
+        t.similarity = kernel::named(k.at("name"), k.at("degree"), k.at("offset"),
+                                     if_given(k.at("sigma")));
         body.at("centered").get_to(t.centered);
         body.at("frame").get_to(t.frame);
         body.at("hop").get_to(t.hop);
@@ -70,44 +79,79 @@ std::string name_of(method m) { return method_names.at(static_cast<std::size_t>(
 
 method method_named(const std::string& name)
 {
-    const auto at = std::find(method_names.begin(), method_names.end(), name) - method_names.begin();
-    require(at < static_cast<index_t>(method_names.size()), "unknown method '{}': use {}", name, fmt::join(method_names, ", "));
+    const auto at =
+        std::find(method_names.begin(), method_names.end(), name) - method_names.begin();
+    require(at < static_cast<index_t>(method_names.size()), "unknown method '{}': use {}", name,
+            fmt::join(method_names, ", "));
     return static_cast<method>(at);
 }
 
 void signal_template::validate() const
 {
     const auto plausible = [](double hertz) { return std::abs(hertz) < 1e13; };
-    require(sample_rate > 0 && plausible(sample_rate) && plausible(center_frequency.value_or(0)), "the template's sample rate or frequency is out of range");
-    require(shape.bin_width > 0 && plausible(shape.bin_width) && plausible(shape.first_frequency) && plausible(shape.center), "the template's frequency axis is out of range");
-    require(!shape.spectrum.empty() && shape.spectrum.size() <= (1U << 20) && shape.lines.size() <= 1024, "a template holds 1 to 1048576 bins and at most 1024 lines");
+    require(sample_rate > 0 && plausible(sample_rate) &&
+                plausible(center_frequency.value_or(0)),
+            "the template's sample rate or frequency is out of range");
+    require(shape.bin_width > 0 && plausible(shape.bin_width) &&
+                plausible(shape.first_frequency) && plausible(shape.center),
+            "the template's frequency axis is out of range");
+    require(!shape.spectrum.empty() && shape.spectrum.size() <= (1U << 20) &&
+                shape.lines.size() <= 1024,
+            "a template holds 1 to 1048576 bins and at most 1024 lines");
     double total = array_of(shape.spectrum).cast<double>().sum();
     for (const auto& line : shape.lines) {
-        require(plausible(line.frequency) && line.power > 0, "a line of the template is out of range");
+        require(plausible(line.frequency) && line.power > 0,
+                "a line of the template is out of range");
         total += line.power;
     }
-    require(std::abs(total - 1) < 1e-3 && array_of(shape.spectrum).minCoeff() >= 0, "the template's powers must be positive and sum to one");
-    if (how == method::spectral) { return; }
-    require(frame >= 2 && frame <= 1024 && hop >= 1 && hop <= 65536, "a template's frame is 2 to 1024 samples and its hop 1 to 65536");
+    require(std::abs(total - 1) < 1e-3 && array_of(shape.spectrum).minCoeff() >= 0,
+            "the template's powers must be positive and sum to one");
+    if (how == method::spectral) {
+        return;
+    }
+    require(frame >= 2 && frame <= 1024 && hop >= 1 && hop <= 65536,
+            "a template's frame is 2 to 1024 samples and its hop 1 to 65536");
     const bool has_direction = how == method::ftm || how == method::kftm;
-    require(weights.size() <= 4096 && weights.empty() != has_direction && frames.size() == weights.size() * frame * (iq ? 2 : 1), "the template's frames and weights do not match");
-    require(array_of(frames).allFinite() && array_of(weights).allFinite(), "the template holds NaN or infinity");
-    require(!similarity.is_radial() || similarity.sigma(), "the template's kernel lacks its sigma");
+    require(weights.size() <= 4096 && weights.empty() != has_direction &&
+                frames.size() == weights.size() * frame * (iq ? 2 : 1),
+            "the template's frames and weights do not match");
+    require(array_of(frames).allFinite() && array_of(weights).allFinite(),
+            "the template holds NaN or infinity");
+    require(!similarity.is_radial() || similarity.sigma(),
+            "the template's kernel lacks its sigma");
 }
 
 std::string signal_template::to_json() const
 {
     json lines = json::array();
-    for (const auto& line : shape.lines) { lines.push_back({ { "frequency", line.frequency }, { "power", line.power } }); }
+    for (const auto& line : shape.lines) {
+        lines.push_back({ { "frequency", line.frequency }, { "power", line.power } });
+    }
     json body = {
-        { "format", format_name }, { "version", format_version }, { "name", name }, { "method", name_of(how) }, { "iq", iq },
-        { "sample_rate", sample_rate }, { "center_frequency", or_null(center_frequency) }, { "samples_learned", samples_learned },
+        { "format", format_name },
+        { "version", format_version },
+        { "name", name },
+        { "method", name_of(how) },
+        { "iq", iq },
+        { "sample_rate", sample_rate },
+        { "center_frequency", or_null(center_frequency) },
+        { "samples_learned", samples_learned },
         { "normalization", "mean removed, then unit power" },
-        { "signature", { { "first_frequency", shape.first_frequency }, { "bin_width", shape.bin_width }, { "spectrum", shape.spectrum },
-                         { "lines", lines }, { "center", shape.center }, { "fills_band", shape.fills_band }, { "flat_top", shape.flat_top }, { "roams", shape.roams } } },
+        { "signature",
+          { { "first_frequency", shape.first_frequency },
+            { "bin_width", shape.bin_width },
+            { "spectrum", shape.spectrum },
+            { "lines", lines },
+            { "center", shape.center },
+            { "fills_band", shape.fills_band },
+            { "flat_top", shape.flat_top },
+            { "roams", shape.roams } } },
     };
     if (how != method::spectral) {
-        body["kernel"] = { { "name", similarity.name() }, { "degree", similarity.degree() }, { "offset", similarity.offset() }, { "sigma", or_null(similarity.sigma()) } };
+        body["kernel"] = { { "name", similarity.name() },
+                           { "degree", similarity.degree() },
+                           { "offset", similarity.offset() },
+                           { "sigma", or_null(similarity.sigma()) } };
         body["centered"] = centered;
         body["frame"] = frame;
         body["hop"] = hop;
@@ -125,18 +169,24 @@ signal_template signal_template::from_json(const std::string& text)
             require(depth < 8, "not a gr-kernelsense template: it nests too deeply");
             return true;
         });
-        require(body.is_object() && body.value("format", "") == format_name, "not a gr-kernelsense template");
+        require(body.is_object() && body.value("format", "") == format_name,
+                "not a gr-kernelsense template");
         const auto version = body.at("version").get<double>();
-        require(version <= format_version, "the template has format version {}, but this release reads up to {}: it is newer, so upgrade gr-kernelsense", version, format_version);
+        require(version <= format_version,
+                "the template has format version {}, but this release reads up to {}: it is "
+                "newer, so upgrade gr-kernelsense",
+                version, format_version);
         const json stated = body.at("checksum");
         body.erase("checksum");
-        require(stated == checksum(body), "the template is damaged: its checksum does not match");
+        require(stated == checksum(body),
+                "the template is damaged: its checksum does not match");
         signal_template t = from_body(body);
         t.validate();
         return t;
     } catch (const json::exception& error) {
         // The parser quotes the bytes that it stopped at, which need not be text.
-        refuse("the template is damaged, or is not a template: {}", text_of(std::string(error.what()).substr(0, 160)));
+        refuse("the template is damaged, or is not a template: {}",
+               text_of(std::string(error.what()).substr(0, 160)));
     }
 }
 
@@ -149,9 +199,13 @@ void signal_template::save(const std::filesystem::path& path) const
 signal_template signal_template::load(const std::filesystem::path& path)
 {
     const auto size = std::filesystem::file_size(path);
-    require(size <= largest_file, "{} is not a template: it is over {} MiB", path.string(), largest_file >> 20);
+    require(size <= largest_file, "{} is not a template: it is over {} MiB", path.string(),
+            largest_file >> 20);
     std::string text(size, '\0');
-    if (!std::ifstream(path, std::ios::binary).read(text.data(), static_cast<std::streamsize>(size))) { fail_on_file("cannot read the template", path); }
+    if (!std::ifstream(path, std::ios::binary)
+             .read(text.data(), static_cast<std::streamsize>(size))) {
+        fail_on_file("cannot read the template", path);
+    }
     try {
         return from_json(text);
     } catch (const std::invalid_argument& error) {

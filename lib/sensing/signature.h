@@ -20,6 +20,7 @@ std::optional<signature> find_signature(average_spectrum spectrum);
 doubles signature_cells(const signature& s, double first, double width, index_t count);
 
 //! Adds lines to such cells.
-void add_lines(doubles& cells, const std::vector<signature::line>& lines, double first, double width);
+void add_lines(doubles& cells, const std::vector<signature::line>& lines, double first,
+               double width);
 
 } // namespace gr::kernelsense

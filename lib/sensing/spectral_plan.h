@@ -28,12 +28,12 @@ struct spectral_plan {
     floats whitening; //!< of each cell
     std::vector<pilot> pilots;
     std::vector<sweep> sweeps;
-    std::vector<index_t> offsets;     //!< in half bins: all sweeps, or a cell apart with no pilot
+    std::vector<index_t> offsets; //!< in half bins: all sweeps, or a cell apart with no pilot
     std::vector<index_t> offset_cell; //!< for each offset, its place in cell_shifts
     std::vector<index_t> cell_shifts; //!< the distinct shifts of the cells, wrapped
-    double home = 0; //!< Hz from the template's own place to the middle of the search
-    double design_snr = 0;            //!< where detection begins, so where weights matter
-    double shape_whitening = 1;       //!< the whitening where the shape has its power
+    double home = 0;       //!< Hz from the template's own place to the middle of the search
+    double design_snr = 0; //!< where detection begins, so where weights matter
+    double shape_whitening = 1; //!< the whitening where the shape has its power
     bool fills_band = false;
     bool flat_top = false;
     bool roams = false;

@@ -64,9 +64,12 @@ private:
 };
 
 //! The law of the score in Gaussian noise, by importance sampling.
-tail_law spectral_null_law(const spectral_plan& plan, shape_discriminant& discriminant, double deflection, const sensing_settings& settings);
+tail_law spectral_null_law(const spectral_plan& plan, shape_discriminant& discriminant,
+                           double deflection, const sensing_settings& settings);
 
-//! The SNR at which the score passes `threshold` nine times in ten, with or without Rayleigh fading.
-double spectral_sensitivity(const spectral_plan& plan, shape_discriminant& discriminant, double deflection, double threshold, bool faded);
+//! The SNR at which the score passes `threshold` nine times in ten, with or without Rayleigh
+//! fading.
+double spectral_sensitivity(const spectral_plan& plan, shape_discriminant& discriminant,
+                            double deflection, double threshold, bool faded);
 
 } // namespace gr::kernelsense

@@ -9,13 +9,14 @@ namespace gr::kernelsense {
 //! How a window is cut into transforms, and which of their bins are judged.
 struct spectrum_layout {
     bool iq = true;
-    index_t length = 0;   //!< samples in a transform
-    index_t segments = 0; //!< transforms in a window
+    index_t length = 0;    //!< samples in a transform
+    index_t segments = 0;  //!< transforms in a window
     index_t first_bin = 0; //!< counted from DC, so it may be negative
     index_t bins = 0;
     double bin_width = 0; //!< Hz
 
-    spectrum_layout(const sensing_settings& settings, index_t samples, index_t longest_transform, bool is_iq);
+    spectrum_layout(const sensing_settings& settings, index_t samples,
+                    index_t longest_transform, bool is_iq);
 
     bool is_whole_band() const { return bins == (iq ? length : length / 2); }
     double low_edge() const { return (first_bin - 0.5) * bin_width; }
@@ -38,7 +39,10 @@ public:
     //! Scaled so that its mean over the whole band is the window's power.
     const floats& power() const { return d_power; }
     //! One row for each segment, scaled like power().
-    const matrix<std::complex<float>>& excerpt(std::size_t number) const { return d_excerpts[number].values; }
+    const matrix<std::complex<float>>& excerpt(std::size_t number) const
+    {
+        return d_excerpts[number].values;
+    }
 
 private:
     struct kept_bins {

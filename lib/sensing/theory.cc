@@ -6,7 +6,10 @@
 namespace gr::kernelsense::theory {
 namespace {
 
-void require_pfa(double pfa) { require(pfa > 0 && pfa < 1, "pfa must lie between 0 and 1, not {}", pfa); }
+void require_pfa(double pfa)
+{
+    require(pfa > 0 && pfa < 1, "pfa must lie between 0 and 1, not {}", pfa);
+}
 
 //! rho^2 follows Beta(a, (n - 1) a), where a is half the count of real numbers in a sample.
 double beta_shape(std::size_t n, bool iq)
@@ -62,22 +65,31 @@ double quadratic_dimension(std::size_t n, bool with_offset)
     return coordinates * (coordinates + 1) / 2;
 }
 
-double concentration_bound(const kernel& k, double epsilon, std::size_t frames, double radius, double eigengap, bool centered)
+double concentration_bound(const kernel& k, double epsilon, std::size_t frames, double radius,
+                           double eigengap, bool centered)
 {
-    require(epsilon > 0 && frames > 0 && radius > 0 && eigengap >= 0, "epsilon, frames and radius must be positive, and the eigengap 0 or more");
-    require(k.kind() != kernel::family::chi2 && (!k.is_radial() || k.sigma()), "the bounds are for linear and polynomial kernels, and the Gaussian with its sigma");
+    require(epsilon > 0 && frames > 0 && radius > 0 && eigengap >= 0,
+            "epsilon, frames and radius must be positive, and the eigengap 0 or more");
+    require(
+        k.kind() != kernel::family::chi2 && (!k.is_radial() || k.sigma()),
+        "the bounds are for linear and polynomial kernels, and the Gaussian with its sigma");
     const double r2 = radius * radius;
     double change = 0; // the most that one frame can move the covariance: the paper's z or w
     if (k.is_radial()) {
         const double spread = r2 / (*k.sigma() * *k.sigma());
-        change = std::sqrt(-std::expm1(-4 * spread)) + (centered ? 2 * std::sqrt(-std::expm1(-2 * spread)) : 0);
+        change = std::sqrt(-std::expm1(-4 * spread)) +
+                 (centered ? 2 * std::sqrt(-std::expm1(-2 * spread)) : 0);
     } else {
         const double top = std::pow(r2 + k.offset(), k.degree());
-        const double least = k.degree() % 2 == 0 ? std::max(0.0, k.offset() - r2) : k.offset() - r2;
-        change = top + (centered ? 2 * std::sqrt(top * (top - std::pow(least, k.degree()))) : 0);
+        const double least =
+            k.degree() % 2 == 0 ? std::max(0.0, k.offset() - r2) : k.offset() - r2;
+        change =
+            top + (centered ? 2 * std::sqrt(top * (top - std::pow(least, k.degree()))) : 0);
     }
     const double denominator = frames * eigengap - 2 * change;
-    if (denominator <= 0) { return 1; }
+    if (denominator <= 0) {
+        return 1;
+    }
     const double c = 4 * std::sqrt(2.0) * change / denominator;
     return std::min(1.0, 2 * std::exp(-2 * epsilon * epsilon / (frames * c * c)));
 }

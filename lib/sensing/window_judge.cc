@@ -17,37 +17,59 @@ const signal_template& first_of(const std::vector<signal_template>& templates)
 
 double decibels(double ratio) { return 10 * std::log10(ratio); }
 
-
-
 } // namespace
 
-window_judge::window_judge(const std::vector<signal_template>& templates, const noise_source& noise, const sensing_settings& settings, bool iq)
-    : d_window(settings, first_of(templates), iq), d_noise(noise, d_window, settings.sample_rate), d_profile(d_noise, d_window, first_of(templates).how == method::spectral),
-      d_shape(d_noise, d_profile, d_window, settings.site_noise), d_needed_surprise(-std::log(any_of(settings.pfa, 1.0 / std::max<std::size_t>(1, templates.size())))), d_site_noise(settings.site_noise)
+window_judge::window_judge(const std::vector<signal_template>& templates,
+                           const noise_source& noise, const sensing_settings& settings, bool iq)
+    : d_window(settings, first_of(templates), iq),
+      d_noise(noise, d_window, settings.sample_rate),
+      d_profile(d_noise, d_window, first_of(templates).how == method::spectral),
+      d_shape(d_noise, d_profile, d_window, settings.site_noise),
+      d_needed_surprise(
+          -std::log(any_of(settings.pfa, 1.0 / std::max<std::size_t>(1, templates.size())))),
+      d_site_noise(settings.site_noise)
 {
     const calibration c{ settings, d_noise, d_profile, d_window };
     for (const signal_template& t : templates) {
-        if (!d_profile.white) { require_quiet(d_noise.samples(), t, settings); }
-        candidate next{ t.name, t.how == method::spectral ? make_spectral_matcher(t, c) : make_frame_matcher(t, c), {}, {} };
+        if (!d_profile.white) {
+            require_quiet(d_noise.samples(), t, settings);
+        }
+        candidate next{ t.name,
+                        t.how == method::spectral ? make_spectral_matcher(t, c)
+                                                  : make_frame_matcher(t, c),
+                        {},
+                        {} };
         next.model = next.method->null_law(c);
         if (!d_profile.white) {
             std::vector<double> surprises;
-            d_noise.replay([&] { surprises.push_back(next.model.surprise(next.method->statistic())); }, true);
-            next.correction = tail_law::correcting(std::move(surprises), 1.5 * d_profile.windows);
+            d_noise.replay(
+                [&] { surprises.push_back(next.model.surprise(next.method->statistic())); },
+                true);
+            next.correction =
+                tail_law::correcting(std::move(surprises), 1.5 * d_profile.windows);
         }
         d_candidates.push_back(std::move(next));
     }
 }
 
-double window_judge::sensitivity_db(bool faded) { return d_candidates.empty() ? NAN : decibels(d_candidates[0].method->sensitivity(threshold_of(d_candidates[0]), faded)); }
+double window_judge::sensitivity_db(bool faded)
+{
+    return d_candidates.empty() ? NAN
+                                : decibels(d_candidates[0].method->sensitivity(
+                                      threshold_of(d_candidates[0]), faded));
+}
 
 bool window_judge::is_louder(double level_db) const
 {
-    if (!d_profile.power) { return false; }
+    if (!d_profile.power) {
+        return false;
+    }
     // A carrier at DC is removed with the receiver's offset, but it is power all the same.
     const bool whole_band = d_window.spectrum().layout().is_whole_band();
-    const double with_dc = decibels((d_window.power() + d_window.dc_power()) / (*d_profile.power + d_profile.dc_power));
-    return std::max(level_db, whole_band ? with_dc : level_db) >= loud_db + (d_site_noise ? 3 : 0);
+    const double with_dc = decibels((d_window.power() + d_window.dc_power()) /
+                                    (*d_profile.power + d_profile.dc_power));
+    return std::max(level_db, whole_band ? with_dc : level_db) >=
+           loud_db + (d_site_noise ? 3 : 0);
 }
 
 decision window_judge::operator()(sample_view window)
@@ -64,8 +86,11 @@ decision window_judge::operator()(sample_view window)
         return d;
     }
 
-    // A match that fits outranks one that does not, and then the more surprising wins.
-    std::pair<bool, double> best{ false, -1 };
+    // A match that fits outranks one that does not, and then the more surprising wins. Scores
+    // saturate, so between two that are beyond doubt it is the better fit.
+    constexpr double beyond_doubt = 25;
+    std::tuple<bool, double, double> best{ false, -1, 0 };
+    double most_surprise = 0;
     const decision blank = d;
     for (candidate& c : d_candidates) {
         decision trial = blank;
@@ -75,7 +100,11 @@ decision window_judge::operator()(sample_view window)
             return trial;
         }
         const double surprise = c.correction.surprise(c.model.surprise(trial.statistic));
-        const std::pair rank{ surprise > d_needed_surprise && c.method->describe(trial), surprise };
+        most_surprise = std::max(most_surprise, surprise);
+        const std::optional<double> fit =
+            surprise > d_needed_surprise ? c.method->describe(trial) : std::nullopt;
+        const std::tuple rank{ fit.has_value(), std::min(surprise, beyond_doubt),
+                               fit.value_or(0) };
         if (rank > best) {
             best = rank;
             d = std::move(trial);
@@ -83,13 +112,16 @@ decision window_judge::operator()(sample_view window)
             d.match = c.name;
         }
     }
-    d.p_value = d_candidates.empty() ? 1 : any_of(std::exp(-best.second), d_candidates.size());
-    if (best.first) {
+    d.p_value =
+        d_candidates.empty() ? 1 : any_of(std::exp(-most_surprise), d_candidates.size());
+    if (std::get<0>(best)) {
         d.verdict = state::present;
-        if (std::isnan(d.snr_db) && d.level_db > 0) { d.snr_db = decibels(std::pow(10, d.level_db / 10) - 1); }
+        if (std::isnan(d.snr_db) && d.level_db > 0) {
+            d.snr_db = decibels(std::pow(10, d.level_db / 10) - 1);
+        }
         return d;
     }
-    if (best.second > d_needed_surprise) {
+    if (most_surprise > d_needed_surprise) {
         d.reason = "mismatch";
     } else if (is_louder(d.level_db)) {
         d.reason = "louder";

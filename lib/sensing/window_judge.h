@@ -9,7 +9,8 @@ namespace gr::kernelsense {
 class window_judge
 {
 public:
-    window_judge(const std::vector<signal_template>& templates, const noise_source& noise, const sensing_settings& settings, bool iq);
+    window_judge(const std::vector<signal_template>& templates, const noise_source& noise,
+                 const sensing_settings& settings, bool iq);
 
     decision operator()(sample_view window);
     double sensitivity_db(bool faded);
@@ -22,7 +23,10 @@ private:
         tail_law correction;
     };
 
-    double threshold_of(const candidate& c) const { return c.model.statistic_at(c.correction.statistic_at(d_needed_surprise)); }
+    double threshold_of(const candidate& c) const
+    {
+        return c.model.statistic_at(c.correction.statistic_at(d_needed_surprise));
+    }
     bool is_louder(double level_db) const;
 
     observer d_window;

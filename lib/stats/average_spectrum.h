@@ -7,9 +7,9 @@ namespace gr::kernelsense {
 //! Welch's estimate of a recording's spectrum, from the lowest frequency to the highest.
 struct average_spectrum {
     doubles power;
-    double averages = 0;    //!< independent periodograms behind each bin
+    double averages = 0;     //!< independent periodograms behind each bin
     double first_center = 0; //!< Hz, the middle of the first bin
-    double bin_width = 0;   //!< Hz
+    double bin_width = 0;    //!< Hz
 
     //! Hann frames of `size` samples, overlapping by half. Frames with NaN are left out.
     average_spectrum(sample_view samples, double sample_rate, index_t size);

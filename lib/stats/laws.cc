@@ -9,16 +9,27 @@
 namespace gr::kernelsense {
 namespace bm = boost::math;
 namespace {
-const bm::policies::policy<bm::policies::promote_double<false>, bm::policies::overflow_error<bm::policies::ignore_error>> quick;
+const bm::policies::policy<bm::policies::promote_double<false>,
+                           bm::policies::overflow_error<bm::policies::ignore_error>>
+    quick;
 }
 
 double normal_tail(double z) { return std::erfc(z / std::sqrt(2.0)) / 2; }
 double normal_tail_point(double p) { return std::sqrt(2.0) * bm::erfc_inv(2 * p, quick); }
-double gamma_tail(double shape, double x) { return x > 0 ? bm::gamma_q(shape, std::min(x, 1e300), quick) : 1; }
+double gamma_tail(double shape, double x)
+{
+    return x > 0 ? bm::gamma_q(shape, std::min(x, 1e300), quick) : 1;
+}
 double gamma_tail_point(double shape, double p) { return bm::gamma_q_inv(shape, p, quick); }
-double beta_tail(double a, double b, double x) { return bm::ibetac(a, b, std::clamp(x, 0.0, 1.0), quick); }
+double beta_tail(double a, double b, double x)
+{
+    return bm::ibetac(a, b, std::clamp(x, 0.0, 1.0), quick);
+}
 double beta_tail_point(double a, double b, double p) { return bm::ibetac_inv(a, b, p, quick); }
-double beta_density(double a, double b, double x) { return bm::ibeta_derivative(a, b, x, quick); }
+double beta_density(double a, double b, double x)
+{
+    return bm::ibeta_derivative(a, b, x, quick);
+}
 
 double any_of(double p, double count) { return -std::expm1(count * std::log1p(-p)); }
 
@@ -28,6 +39,9 @@ double student_tail(double freedom, double t)
     return t > 0 ? both_sides / 2 : 1 - both_sides / 2;
 }
 
-double binomial_tail(double trials, double p, double count) { return count > 0 ? bm::ibeta(count, trials - count + 1, p, quick) : 1; }
+double binomial_tail(double trials, double p, double count)
+{
+    return count > 0 ? bm::ibeta(count, trials - count + 1, p, quick) : 1;
+}
 
 } // namespace gr::kernelsense

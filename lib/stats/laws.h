@@ -20,7 +20,11 @@ double any_of(double p, double count);
 
 inline double chi2_tail(double freedom, double x) { return gamma_tail(freedom / 2, x / 2); }
 
-//! What the mean power of `bins` noise bins exceeds with probability p, if it is one on average.
-inline double power_tail_point(double bins, double p) { return gamma_tail_point(bins, p) / bins; }
+//! What the mean power of `bins` noise bins exceeds with probability p, if it is one on
+//! average.
+inline double power_tail_point(double bins, double p)
+{
+    return gamma_tail_point(bins, p) / bins;
+}
 
 } // namespace gr::kernelsense

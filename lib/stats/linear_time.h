@@ -16,6 +16,7 @@ paired_kernel pairs_of(const kernel& k, const matrix<double>& pooled);
 
 //! The terms whose mean is the linear-time MMD. Each uses two vectors of each sample: two
 //! neighbours, or with `apart` two that lie half the sample apart.
-doubles linear_time_terms(const paired_kernel& k, index_t first_size, index_t second_size, bool apart);
+doubles linear_time_terms(const paired_kernel& k, index_t first_size, index_t second_size,
+                          bool apart);
 
 } // namespace gr::kernelsense

@@ -17,7 +17,10 @@ public:
     enum class given { gram, features };
 
     //! `unbiased` leaves out each vector's likeness to itself. The matrix must outlive this.
-    mean_difference(const matrix<double>& centered, given form, bool unbiased = false) : d_matrix(centered), d_form(form), d_unbiased(unbiased) {}
+    mean_difference(const matrix<double>& centered, given form, bool unbiased = false)
+        : d_matrix(centered), d_form(form), d_unbiased(unbiased)
+    {
+    }
 
     //! The distance times n1 n2 / n, whose null law does not depend on the sizes.
     doubles operator()(const splits& s);

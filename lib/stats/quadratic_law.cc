@@ -10,17 +10,24 @@ namespace gr::kernelsense {
 
 doubles positive_eigenvalues(const matrix<double>& gram)
 {
-    const doubles values = Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd>(gram, Eigen::EigenvaluesOnly).eigenvalues().reverse();
+    const doubles values =
+        Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd>(gram, Eigen::EigenvaluesOnly)
+            .eigenvalues()
+            .reverse();
     return values.head((values > 1e-12 * std::abs(values[0])).count());
 }
 
 double weighted_chi2_tail(const doubles& weights, double x)
 {
-    if (weights.size() == 0 || x <= 1e-9 * weights.sum()) { return 1; }
+    if (weights.size() == 0 || x <= 1e-9 * weights.sum()) {
+        return 1;
+    }
     const doubles w = weights / weights.maxCoeff();
     x /= weights.maxCoeff();
     const auto excess_slope = [&](double t) { return (w / (1 - 2 * t * w)).sum() - x; };
-    const auto [low, high] = boost::math::tools::bisect(excess_slope, -w.size() / x, 0.5 - 0.25 / std::max(x, 1.0), [](double a, double b) { return b - a < 1e-13 * (1 + std::abs(a)); });
+    const auto [low, high] = boost::math::tools::bisect(
+        excess_slope, -w.size() / x, 0.5 - 0.25 / std::max(x, 1.0),
+        [](double a, double b) { return b - a < 1e-13 * (1 + std::abs(a)); });
     const double t = (low + high) / 2;
     const double u = t * std::sqrt(2 * (w / (1 - 2 * t * w)).square().sum());
     if (std::abs(u) < 0.02) { // the formula is 0 / 0 at the mean
@@ -32,12 +39,15 @@ double weighted_chi2_tail(const doubles& weights, double x)
 
 Eigen::Array3d power_sums(const matrix<double>& gram)
 {
-    return { gram.trace(), gram.squaredNorm(), full_gram(kernel::linear(), view_of(gram)).cwiseProduct(gram).sum() };
+    return { gram.trace(), gram.squaredNorm(),
+             full_gram(kernel::linear(), view_of(gram)).cwiseProduct(gram).sum() };
 }
 
 double moment_matched_tail(const Eigen::Array3d& sums, double x)
 {
-    if (!(sums[2] > 0)) { return 1; }
+    if (!(sums[2] > 0)) {
+        return 1;
+    }
     const double scale = sums[2] / sums[1];
     const double freedom = sums[1] / (scale * scale);
     return chi2_tail(freedom, (x - sums[0]) / scale + freedom);

@@ -2,7 +2,8 @@
 
 #include "kernels/dense.h"
 
-// The law of a weighted sum of chi-squared variables, which is that of a Gaussian's squared norm.
+// The law of a weighted sum of chi-squared variables, which is that of a Gaussian's squared
+// norm.
 namespace gr::kernelsense {
 
 //! The eigenvalues of a Gram matrix that are above rounding error, largest first.

@@ -41,14 +41,18 @@ public:
             return root * root * root;
         }
         double sum = 0;
-        for (int i = 0; i < count; ++i) { sum += boost::random::exponential_distribution<double>()(*this); }
+        for (int i = 0; i < count; ++i) {
+            sum += boost::random::exponential_distribution<double>()(*this);
+        }
         return sum / count;
     }
 
     template <class Items>
     void shuffle(Items& items)
     {
-        for (std::size_t i = items.size(); i > 1; --i) { std::swap(items[i - 1], items[below(i)]); }
+        for (std::size_t i = items.size(); i > 1; --i) {
+            std::swap(items[i - 1], items[below(i)]);
+        }
     }
 
 private:

@@ -36,7 +36,8 @@ doubles running_median(const doubles& values, index_t reach)
     doubles medians(values.size());
     for (index_t i = 0; i < values.size(); i += step) {
         const index_t count = std::min(step, values.size() - i);
-        medians.segment(i, count) = quantile(doubles(padded.segment(i + count / 2, 2 * reach + 1)), 0.5);
+        medians.segment(i, count) =
+            quantile(doubles(padded.segment(i + count / 2, 2 * reach + 1)), 0.5);
     }
     return medians;
 }
@@ -45,14 +46,18 @@ doubles running_max(const doubles& values, index_t reach)
 {
     const doubles padded = with_margins(values, reach);
     doubles peaks = values;
-    for (index_t shift = 0; shift <= 2 * reach; ++shift) { peaks = peaks.max(padded.segment(shift, values.size())); }
+    for (index_t shift = 0; shift <= 2 * reach; ++shift) {
+        peaks = peaks.max(padded.segment(shift, values.size()));
+    }
     return peaks;
 }
 
 index_t divisor_from(index_t size, index_t least)
 {
     index_t divisor = std::min(least, size);
-    while (size % divisor != 0) { ++divisor; }
+    while (size % divisor != 0) {
+        ++divisor;
+    }
     return divisor;
 }
 

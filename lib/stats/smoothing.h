@@ -17,7 +17,10 @@ auto group_means(const Values& values, index_t groups)
 {
     using array = Eigen::Array<typename Values::Scalar, Eigen::Dynamic, 1>;
     const index_t each = values.size() / groups;
-    return array(Eigen::Map<const matrix<typename Values::Scalar>>(values.data(), groups, each).rowwise().sum() / each);
+    return array(Eigen::Map<const matrix<typename Values::Scalar>>(values.data(), groups, each)
+                     .rowwise()
+                     .sum() /
+                 each);
 }
 
 //! The smallest divisor of `size` that is at least `least`, or `size` itself.

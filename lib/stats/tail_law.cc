@@ -33,10 +33,13 @@ tail_law tail_law::of_tail_points(const std::function<double(double)>& tail_poin
 
 tail_law tail_law::of_draws(std::vector<draw> draws)
 {
-    std::sort(draws.begin(), draws.end(), [](const draw& a, const draw& b) { return a.statistic < b.statistic; });
+    std::sort(draws.begin(), draws.end(),
+              [](const draw& a, const draw& b) { return a.statistic < b.statistic; });
     const std::size_t count = draws.size();
     std::vector<double> above(count + 1);
-    for (std::size_t i = count; i-- > 0;) { above[i] = above[i + 1] + draws[i].weight; }
+    for (std::size_t i = count; i-- > 0;) {
+        above[i] = above[i + 1] + draws[i].weight;
+    }
 
     tail_law law;
     law.d_statistics = { draws[0].statistic };
@@ -46,15 +49,19 @@ tail_law tail_law::of_draws(std::vector<draw> draws)
     for (std::size_t i = 1; i + least_left <= count; ++i) {
         const double surprise = -std::log((above[i] - draws[i].weight / 2) / above[0]);
         const double last = law.d_surprises.back();
-        if (surprise > deepest) { break; }
-        if (surprise - last >= 0.01 + 0.04 * last && draws[i].statistic > law.d_statistics.back()) {
+        if (surprise > deepest) {
+            break;
+        }
+        if (surprise - last >= 0.01 + 0.04 * last &&
+            draws[i].statistic > law.d_statistics.back()) {
             law.d_statistics.push_back(draws[i].statistic);
             law.d_surprises.push_back(surprise);
         }
     }
     // The slope of the last two units of surprise is steadier than that of the last knot.
     const double end = law.d_surprises.back();
-    const double run = end > 0 ? law.d_statistics.back() - law.statistic_at(std::max(end - 2, end / 2)) : 0;
+    const double run =
+        end > 0 ? law.d_statistics.back() - law.statistic_at(std::max(end - 2, end / 2)) : 0;
     const double rise = end - std::max(end - 2, end / 2);
     law.d_statistics.push_back(law.d_statistics.back() + (run > 0 ? run : 1));
     law.d_surprises.push_back(end + (run > 0 ? rise : 1));
@@ -71,29 +78,42 @@ tail_law tail_law::correcting(std::vector<double> surprises, double independent)
     double stretch = 1;
     for (double p = 0.3; p * independent >= 1; p /= 3) {
         const double nominal = -std::log(p);
-        const auto exceeding = std::count_if(surprises.begin(), surprises.end(), [&](double s) { return s > nominal; });
+        const auto exceeding = std::count_if(surprises.begin(), surprises.end(),
+                                             [&](double s) { return s > nominal; });
         contradicted |= binomial_tail(independent, p, exceeding * independent / count) < 0.01;
         // Half a standard error up the ranks, since a heavy tail costs more than a light one.
         const double cautious = p * (1 - 0.5 / std::sqrt(p * independent));
-        const double seen = std::max(nominal, surprises[static_cast<std::size_t>(cautious * count)]);
-        law.d_statistics.push_back(std::max(seen, law.d_statistics.back() + nominal - law.d_surprises.back()));
+        const double seen =
+            std::max(nominal, surprises[static_cast<std::size_t>(cautious * count)]);
+        law.d_statistics.push_back(
+            std::max(seen, law.d_statistics.back() + nominal - law.d_surprises.back()));
         law.d_surprises.push_back(nominal);
         stretch = std::max(stretch, seen / nominal);
     }
-    if (!contradicted) { return {}; }
+    if (!contradicted) {
+        return {};
+    }
     law.d_statistics.push_back(law.d_statistics.back() + 1.5 * stretch);
     law.d_surprises.push_back(law.d_surprises.back() + 1);
     return law;
 }
 
-double tail_law::surprise(double statistic) const { return std::max(0.0, interpolate(d_statistics, d_surprises, statistic)); }
+double tail_law::surprise(double statistic) const
+{
+    return std::max(0.0, interpolate(d_statistics, d_surprises, statistic));
+}
 
-double tail_law::statistic_at(double surprise) const { return interpolate(d_surprises, d_statistics, surprise); }
+double tail_law::statistic_at(double surprise) const
+{
+    return interpolate(d_surprises, d_statistics, surprise);
+}
 
 void tail_law::widen(double factor)
 {
     const double median = statistic_at(std::log(2.0));
-    for (double& statistic : d_statistics) { statistic = median + (statistic - median) * factor; }
+    for (double& statistic : d_statistics) {
+        statistic = median + (statistic - median) * factor;
+    }
 }
 
 } // namespace gr::kernelsense

@@ -14,56 +14,84 @@ class two_sample_run
 {
 public:
     two_sample_run(index_t first_size, index_t second_size, const test_options& options)
-        : d_n1(first_size), d_n2(second_size), d_n(static_cast<double>(first_size + second_size)), d_options(options)
+        : d_n1(first_size), d_n2(second_size),
+          d_n(static_cast<double>(first_size + second_size)), d_options(options)
     {
-        require_one_of("statistic", options.statistic, { "mmd", "mmd_biased", "mmd_linear_time", "kfda", "hotelling", "kdr", "kcd" });
+        require_one_of(
+            "statistic", options.statistic,
+            { "mmd", "mmd_biased", "mmd_linear_time", "kfda", "hotelling", "kdr", "kcd" });
         const index_t least = options.statistic == "mmd_linear_time" ? 4 : 2;
-        require(std::min(first_size, second_size) >= least, "each sample needs at least {} vectors, not {} and {}", least, first_size, second_size);
+        require(std::min(first_size, second_size) >= least,
+                "each sample needs at least {} vectors, not {} and {}", least, first_size,
+                second_size);
         if (is_one_of(options.statistic, { "kdr", "kcd" })) {
             require_calibration(options, { "blocks", "permutation", "bootstrap" });
         } else if (options.statistic == "mmd_linear_time") {
             require_calibration(options, { "blocks", "limit" });
         } else {
-            require_calibration(options, { "blocks", "permutation", "bootstrap", "limit", "spectrum", "moments" });
+            require_calibration(options, { "blocks", "permutation", "bootstrap", "limit",
+                                           "spectrum", "moments" });
         }
     }
 
     test_result on_vectors(matrix<double> pooled)
     {
-        if (d_options.statistic == "hotelling" && !d_options.similarity) { return hotelling(std::move(pooled)); }
+        if (d_options.statistic == "hotelling" && !d_options.similarity) {
+            return hotelling(std::move(pooled));
+        }
         const kernel k = kernel_for(d_options, view_of(pooled), d_result.details);
-        if (d_options.statistic == "mmd_linear_time") { return linear_time(pairs_of(k, pooled), pooled); }
-        if (k.kind() == kernel::family::linear && d_options.statistic == "hotelling") { return hotelling(std::move(pooled)); }
+        if (d_options.statistic == "mmd_linear_time") {
+            return linear_time(pairs_of(k, pooled), pooled);
+        }
+        if (k.kind() == kernel::family::linear && d_options.statistic == "hotelling") {
+            return hotelling(std::move(pooled));
+        }
         return on_gram(gram_for_test(k, view_of(pooled)));
     }
 
     test_result on_gram(matrix<double> gram)
     {
         const std::string& statistic = d_options.statistic;
-        if (statistic == "mmd_linear_time") { return linear_time(pairs_in(gram), leading_series(gram)); }
-        if (statistic == "hotelling") { return hotelling(gram_factor(gram, gram.rows()).features); }
-        if (statistic == "kdr" || statistic == "kcd") { return fitted(gram); }
+        if (statistic == "mmd_linear_time") {
+            return linear_time(pairs_in(gram), leading_series(gram));
+        }
+        if (statistic == "hotelling") {
+            return hotelling(gram_factor(gram, gram.rows()).features);
+        }
+        if (statistic == "kdr" || statistic == "kcd") {
+            return fitted(gram);
+        }
         center(gram);
         return statistic == "kfda" ? kfda(gram) : mmd(gram);
     }
 
 private:
     splits observed() const { return splits::observed(d_n1, d_n2); }
-    bool resamples() const { return is_one_of(d_options.calibration, { "blocks", "permutation", "bootstrap" }); }
+    bool resamples() const
+    {
+        return is_one_of(d_options.calibration, { "blocks", "permutation", "bootstrap" });
+    }
 
     test_result resampled(const split_ranking& rank, const matrix<double>& series)
     {
-        const index_t block = d_options.calibration == "blocks" ? block_length(memory_of(within_samples(series, d_n1)), d_n1, d_n2) : 1;
+        const index_t block =
+            d_options.calibration == "blocks"
+                ? block_length(memory_of(within_samples(series, d_n1)), d_n1, d_n2)
+                : 1;
         random_source random(d_options.seed);
         d_result.details["block"] = block;
-        d_result.p_value = resampled_p_value(rank, d_n1, d_n2, block, d_options.calibration == "bootstrap", resamples_for(d_options), random);
+        d_result.p_value =
+            resampled_p_value(rank, d_n1, d_n2, block, d_options.calibration == "bootstrap",
+                              resamples_for(d_options), random);
         return d_result;
     }
 
     //! `x` follows the sum of chi-squared variables weighted by the eigenvalues of `gram`.
     test_result by_law(const matrix<double>& gram, double x)
     {
-        d_result.p_value = d_options.calibration == "moments" ? moment_matched_tail(power_sums(gram), x) : weighted_chi2_tail(positive_eigenvalues(gram), x);
+        d_result.p_value = d_options.calibration == "moments"
+                               ? moment_matched_tail(power_sums(gram), x)
+                               : weighted_chi2_tail(positive_eigenvalues(gram), x);
         return d_result;
     }
 
@@ -74,13 +102,15 @@ private:
         const double scaled = distance(observed())[0];
         d_result.details["mmd2"] = scaled * d_n / d_n1 / d_n2;
         d_result.statistic = d_n * d_result.details["mmd2"];
-        return resamples() ? resampled(std::ref(distance), leading_series(gram)) : by_law(gram, scaled * (d_n - 1) + (unbiased ? gram.trace() : 0));
+        return resamples() ? resampled(std::ref(distance), leading_series(gram))
+                           : by_law(gram, scaled * (d_n - 1) + (unbiased ? gram.trace() : 0));
     }
 
     test_result kfda(const matrix<double>& gram)
     {
         // The pooled covariance does not depend on the split, and the within-sample one differs
-        // from it by rank one, so Sherman and Morrison's formula gives the numerator, d1 and d2.
+        // from it by rank one, so Sherman and Morrison's formula gives the numerator, d1 and
+        // d2.
         const double gamma = d_result.details["gamma"] = gamma_for(d_options, gram);
         const matrix<double> h = smoother(gram, d_n * gamma);
         column<double> labels(d_n1 + d_n2);
@@ -93,13 +123,18 @@ private:
         const double unexplained = std::max(1 - h1, 1e-15);
         const double lost = (h1 - h2) / unexplained;
         const double d1 = d_result.details["d1"] = h.trace() - lost;
-        const double d2 = d_result.details["d2"] = std::sqrt(std::max(0.0, h.squaredNorm() - 2 * (h2 - h3) / unexplained + lost * lost));
-        d_result.statistic = h1 > 0 || d2 > 0 ? (d_n * h1 / unexplained - d1) / (std::sqrt(2.0) * std::max(d2, 1e-15)) : 0;
+        const double d2 = d_result.details["d2"] = std::sqrt(
+            std::max(0.0, h.squaredNorm() - 2 * (h2 - h3) / unexplained + lost * lost));
+        d_result.statistic = h1 > 0 || d2 > 0 ? (d_n * h1 / unexplained - d1) /
+                                                    (std::sqrt(2.0) * std::max(d2, 1e-15))
+                                              : 0;
         if (d_options.calibration == "limit") {
             d_result.p_value = d2 > 0 || h1 > 0 ? normal_tail(d_result.statistic) : 1;
             return d_result;
         }
-        return resamples() ? resampled(mean_difference(h, mean_difference::given::gram), leading_series(gram)) : by_law(h, (d_n - 1) * h1);
+        return resamples() ? resampled(mean_difference(h, mean_difference::given::gram),
+                                       leading_series(gram))
+                           : by_law(h, (d_n - 1) * h1);
     }
 
     test_result hotelling(matrix<double> features)
@@ -107,18 +142,29 @@ private:
         const doubles largest = features.cwiseAbs().colwise().maxCoeff();
         features.rowwise() -= features.colwise().mean().eval();
         const doubles norms = features.colwise().norm();
-        features *= (norms > 1e-13 * std::sqrt(d_n) * largest).select(norms.inverse(), 0).matrix().asDiagonal();
+        features *= (norms > 1e-13 * std::sqrt(d_n) * largest)
+                        .select(norms.inverse(), 0)
+                        .matrix()
+                        .asDiagonal();
         // Constant and repeated columns carry nothing, and would make the covariance singular.
-        const gram_factor basis(full_gram(kernel::linear(), view_of(matrix<double>(features.transpose()))), features.cols());
+        const gram_factor basis(
+            full_gram(kernel::linear(), view_of(matrix<double>(features.transpose()))),
+            features.cols());
         const auto rank = static_cast<double>(basis.pivots.size());
-        require(rank <= d_n - 2, "hotelling needs at least two more vectors than its {} dimensions: use kfda", rank + 1 < d_n ? rank : features.cols());
+        require(rank <= d_n - 2,
+                "hotelling needs at least two more vectors than its {} dimensions: use kfda",
+                rank + 1 < d_n ? rank : features.cols());
         d_result.details["dimensions"] = rank;
-        if (rank == 0) { return d_result; }
+        if (rank == 0) {
+            return d_result;
+        }
         const matrix<double> white = whitened(features(Eigen::all, basis.pivots), 0);
         mean_difference distance(white, mean_difference::given::features);
         const double explained = distance(observed())[0];
         d_result.statistic = d_n * explained / std::max(1 - explained, 1e-15);
-        if (resamples()) { return resampled(std::ref(distance), white); }
+        if (resamples()) {
+            return resampled(std::ref(distance), white);
+        }
         d_result.p_value = chi2_tail(rank, d_result.statistic);
         return d_result;
     }
@@ -129,7 +175,9 @@ private:
         center(centered);
         if (d_options.statistic == "kcd") {
             d_result.statistic = trimmed_mean_distance(gram, observed(), d_options.nu, 1e-8)[0];
-            return resampled([&](const splits& s) { return trimmed_mean_distance(gram, s, d_options.nu); }, leading_series(centered));
+            return resampled(
+                [&](const splits& s) { return trimmed_mean_distance(gram, s, d_options.nu); },
+                leading_series(centered));
         }
         density_ratio ratio(gram);
         d_result.statistic = ratio(observed(), true)[0];
@@ -139,17 +187,25 @@ private:
     test_result linear_time(const paired_kernel& k, const matrix<double>& series)
     {
         // Neighbours that are correlated look alike under any hypothesis.
-        const memory m = d_options.calibration == "blocks" ? memory_of(within_samples(series.leftCols(std::min<index_t>(series.cols(), 64)), d_n1)) : memory();
+        const memory m = d_options.calibration == "blocks"
+                             ? memory_of(within_samples(
+                                   series.leftCols(std::min<index_t>(series.cols(), 64)), d_n1))
+                             : memory();
         const doubles terms = linear_time_terms(k, d_n1, d_n2, m.significant);
         require(terms.allFinite(), "the kernel overflows on these vectors: scale them down");
-        const index_t blocks = std::clamp<index_t>(terms.size() / std::max<index_t>(1, std::lround(8 * m.length)), std::min<index_t>(6, terms.size()), terms.size());
+        const index_t blocks =
+            std::clamp<index_t>(terms.size() / std::max<index_t>(1, std::lround(8 * m.length)),
+                                std::min<index_t>(6, terms.size()), terms.size());
         const index_t each = terms.size() / blocks;
-        const doubles means = Eigen::Map<const matrix<double>>(terms.data(), blocks, each).rowwise().mean();
-        const double error = std::sqrt((means - means.mean()).square().sum() / (blocks - 1) * each / terms.size());
+        const doubles means =
+            Eigen::Map<const matrix<double>>(terms.data(), blocks, each).rowwise().mean();
+        const double error = std::sqrt((means - means.mean()).square().sum() / (blocks - 1) *
+                                       each / terms.size());
         d_result.details["block"] = each;
         d_result.details["mmd2"] = terms.mean();
         d_result.statistic = d_n * terms.mean();
-        d_result.p_value = error > 0 ? student_tail(blocks - 1, terms.mean() / error) : (terms.mean() > 0 ? 0 : 1);
+        d_result.p_value = error > 0 ? student_tail(blocks - 1, terms.mean() / error)
+                                     : (terms.mean() > 0 ? 0 : 1);
         return d_result;
     }
 
@@ -162,21 +218,25 @@ private:
 
 } // namespace
 
-test_result two_sample_test(rows_view<double> x, rows_view<double> y, const test_options& options)
+test_result two_sample_test(rows_view<double> x, rows_view<double> y,
+                            const test_options& options)
 {
     two_sample_run run(x.rows, y.rows, options);
     require_vectors(x, "x");
     require_vectors(y, "y");
     require(x.cols == y.cols, "x has {} columns but y has {}", x.cols, y.cols);
-    require(options.statistic != "hotelling" || x.cols <= 4096, "hotelling takes at most 4096 dimensions, not {}", x.cols);
+    require(options.statistic != "hotelling" || x.cols <= 4096,
+            "hotelling takes at most 4096 dimensions, not {}", x.cols);
     matrix<double> pooled(x.rows + y.rows, x.cols);
     pooled << matrix_of(x), matrix_of(y);
     return run.on_vectors(std::move(pooled));
 }
 
-test_result two_sample_test(rows_view<double> gram, std::size_t first_size, const test_options& options)
+test_result two_sample_test(rows_view<double> gram, std::size_t first_size,
+                            const test_options& options)
 {
-    return two_sample_run(first_size, static_cast<index_t>(gram.rows - first_size), options).on_gram(checked_gram(gram, "the matrix"));
+    return two_sample_run(first_size, static_cast<index_t>(gram.rows - first_size), options)
+        .on_gram(checked_gram(gram, "the matrix"));
 }
 
 } // namespace gr::kernelsense

@@ -3,8 +3,22 @@
 from .band_plans import BAND_PLANS, Channel, band_plan
 from .builtin import BUILTIN_TEMPLATES, builtin_templates
 from .blocks import (
-    event_recorder_c, event_recorder_f,
-    change_detector, change_monitor_c, change_monitor_f, spectral_features_c, spectral_features_f, framer_c, framer_f, json_logger, kftm_detector_c, kftm_detector_f, sensor_c, sensor_f, template_learner_c, template_learner_f,
+    event_recorder_c,
+    event_recorder_f,
+    change_detector,
+    change_monitor_c,
+    change_monitor_f,
+    spectral_features_c,
+    spectral_features_f,
+    framer_c,
+    framer_f,
+    json_logger,
+    kftm_detector_c,
+    kftm_detector_f,
+    sensor_c,
+    sensor_f,
+    template_learner_c,
+    template_learner_f,
 )
 from .changes import Change, ChangeDetector, detect_changes, monitor_changes, spectral_features
 from .flowgraphs import to_dict
@@ -14,6 +28,9 @@ from .kernelsense_python import KEYS, Kernel, Template, event_merger, fusion, th
 from .recordings.opening import read_recording
 from .recordings.recording import Recording
 from .recordings.source import recording_source
+from .features import Features, audio_features, radio_features, video_features
+from .segmentation import segment
+from .series import table_features
 from .sensing import Decisions, Sensor, learn, sense
 from .simulation import Transmitter, example_scene, simulated_radio
 from .survey import record_noise, sweeper

@@ -18,7 +18,11 @@ _NUMBER = r"([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*"
 
 def whole(value: Any, name: str, least: int = 1) -> int:
     """A count, which may be written as a float such as 1e4."""
-    if not isinstance(value, numbers.Real) or not least <= float(value) < 2**62 or float(value) % 1:
+    if (
+        not isinstance(value, numbers.Real)
+        or not least <= float(value) < 2**62
+        or float(value) % 1
+    ):
         raise ValueError(f"{name} must be a whole number, {least} or more, not {value!r}")
     return int(float(value))
 
@@ -52,7 +56,9 @@ def sample_count(value: Any, sample_rate: float, name: str, least: int = 1) -> i
     if isinstance(value, str):
         time = seconds(value)
         if time is None and not re.fullmatch(_NUMBER, value):
-            raise ValueError(f"{name} must be a count of samples or a time such as 4ms, not '{value}'")
+            raise ValueError(
+                f"{name} must be a count of samples or a time such as 4ms, not '{value}'"
+            )
         value = float(value) if time is None else time * sample_rate
         if time is not None and math.isfinite(value):
             value = round(value)
@@ -78,5 +84,7 @@ def as_vectors(values: ArrayLike, name: str) -> Array:
     """Real vectors in rows. A 1-D array is a series of scalars."""
     array = numeric(values, name)
     if array.dtype.kind == "c" or array.ndim not in (1, 2):
-        raise ValueError(f"{name} must be real vectors in rows, not {array.dtype} of shape {array.shape}")
+        raise ValueError(
+            f"{name} must be real vectors in rows, not {array.dtype} of shape {array.shape}"
+        )
     return array[:, np.newaxis] if array.ndim == 1 else array

@@ -44,40 +44,75 @@ def band_plan(plan: Plan) -> list[Channel]:
         return list(plan)
     text = os.fspath(plan)
     if text in _TELEVISION:
-        return [Channel(str(n), edge + (n - first + 0.5) * width, width) for first, last, edge, width in _TELEVISION[text] for n in range(first, last + 1)]
+        return [
+            Channel(str(n), edge + (n - first + 0.5) * width, width)
+            for first, last, edge, width in _TELEVISION[text]
+            for n in range(first, last + 1)
+        ]
     if os.path.exists(text):
         return _from_table(read_rows(text))
     if text.count(":") != 2:
-        raise ValueError(f"a band plan is {', '.join(BAND_PLANS)}, a range such as 470M:608M:6M, or a CSV file; there is no file {text}")
+        raise ValueError(
+            f"a band plan is {', '.join(BAND_PLANS)}, a range such as 470M:608M:6M, or a CSV file;"
+            f" there is no file {text}"
+        )
     low, high, width = map(hertz, text.split(":"))
     count = int((high - low) / width + 1e-9) if width > 0 else 0
     if not 1 <= count <= 2000:
         raise ValueError(f"the range {text} must hold from 1 to 2000 channels, as LOW:HIGH:WIDTH")
-    return [Channel(f"{(low + (n + 0.5) * width) / 1e6:.10g} MHz", low + (n + 0.5) * width, width) for n in range(count)]
+    return [
+        Channel(f"{(low + (n + 0.5) * width) / 1e6:.10g} MHz", low + (n + 0.5) * width, width)
+        for n in range(count)
+    ]
 
 
 def _from_table(rows: Rows) -> list[Channel]:
     def column(pattern: str) -> int | None:
-        return next((i for i, title in enumerate(rows.header) if re.search(pattern, title, re.IGNORECASE)), None)
+        return next(
+            (i for i, title in enumerate(rows.header) if re.search(pattern, title, re.IGNORECASE)),
+            None,
+        )
 
     def in_hertz(row: int, place: int, least: float) -> float:
-        cell, unit = rows.cells[row][place], re.search(r"([kMG]?)Hz", rows.header[place], re.IGNORECASE)
+        cell, unit = rows.cells[row][place], re.search(
+            r"([kMG]?)Hz", rows.header[place], re.IGNORECASE
+        )
         if re.fullmatch(r"\d{1,3}([, '\u00a0\u202f.])\d{3}(\1\d{3})+", cell):
             cell = re.sub(r"\D", "", cell)
         elif re.fullmatch(r"\d+,\d{3}", cell) and rows.separator == ",":
-            raise rows.fail(row, f"'{cell}' may have a decimal comma or a thousands mark: write it with neither")
+            raise rows.fail(
+                row, f"'{cell}' may have a decimal comma or a thousands mark: write it with neither"
+            )
         try:
-            value = hertz(cell.replace(",", ".") + (unit[1].upper() if unit and cell[-1:].isdigit() else ""))
+            value = hertz(
+                cell.replace(",", ".") + (unit[1].upper() if unit and cell[-1:].isdigit() else "")
+            )
         except ValueError as error:
             raise rows.fail(row, str(error)) from None
         if value < least:
-            raise rows.fail(row, f"'{cell}' is {value:g} Hz: give its unit, as in {cell}M or a heading such as '{rows.header[place]} (MHz)'")
+            raise rows.fail(
+                row,
+                (
+                    f"'{cell}' is {value:g} Hz: give its unit, as in {cell}M or a heading such as"
+                    f" '{rows.header[place]} (MHz)'"
+                ),
+            )
         return value
 
-    name, frequency, width, template = map(column, (r"name|^\W*ch(annel)?\b(?!.*(width|freq))|label", "freq|cent", "width|^bw", "template"))
+    name, frequency, width, template = map(
+        column,
+        (r"name|^\W*ch(annel)?\b(?!.*(width|freq))|label", "freq|cent", "width|^bw", "template"),
+    )
     if frequency is None or width is None:
-        raise ValueError(f"{rows.path} needs the headings name, frequency and width, and may have template")
+        raise ValueError(
+            f"{rows.path} needs the headings name, frequency and width, and may have template"
+        )
     return [
-        Channel(cells[name] if name is not None and cells[name] else str(i + 1), in_hertz(i, frequency, 1e4), in_hertz(i, width, 1e3), tuple(cells[template].split()) if template is not None else ())
+        Channel(
+            cells[name] if name is not None and cells[name] else str(i + 1),
+            in_hertz(i, frequency, 1e4),
+            in_hertz(i, width, 1e3),
+            tuple(cells[template].split()) if template is not None else (),
+        )
         for i, cells in enumerate(rows.cells)
     ]

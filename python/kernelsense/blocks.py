@@ -11,14 +11,24 @@ from . import kernelsense_python as native
 from .arguments import as_vectors, number, sample_count, whole
 from .changes import change_settings, monitor_settings
 from .recordings.recording import PathLike
-from .sensing import Length, Noise, Templates, as_noise, as_templates, learning_settings, sensing_settings
+from .sensing import (
+    Length,
+    Noise,
+    Templates,
+    as_noise,
+    as_templates,
+    learning_settings,
+    sensing_settings,
+)
 
 
 class _Framer(native.framer):
     iq: ClassVar[bool]
 
     def __init__(self, length: int = 32, hop: int | None = None) -> None:
-        native.framer.__init__(self, self.iq, whole(length, "length"), 0 if hop is None else whole(hop, "hop"))
+        native.framer.__init__(
+            self, self.iq, whole(length, "length"), 0 if hop is None else whole(hop, "hop")
+        )
 
 
 class framer_c(_Framer):
@@ -35,9 +45,27 @@ class framer_f(_Framer):
 class _Learner(native.template_learner):
     iq: ClassVar[bool]
 
-    def __init__(self, sample_rate: float, *, duration: Length = "1s", path: PathLike = "", at_start: bool = True, vlen: int = 1, **options: Any) -> None:
+    def __init__(
+        self,
+        sample_rate: float,
+        *,
+        duration: Length = "1s",
+        path: PathLike = "",
+        at_start: bool = True,
+        vlen: int = 1,
+        **options: Any,
+    ) -> None:
         rate = number(sample_rate, "sample_rate")
-        native.template_learner.__init__(self, self.iq, rate, learning_settings(**options), sample_count(duration, rate, "duration"), os.fspath(path), at_start, whole(vlen, "vlen"))
+        native.template_learner.__init__(
+            self,
+            self.iq,
+            rate,
+            learning_settings(**options),
+            sample_count(duration, rate, "duration"),
+            os.fspath(path),
+            at_start,
+            whole(vlen, "vlen"),
+        )
 
 
 class template_learner_c(_Learner):
@@ -57,9 +85,24 @@ class template_learner_f(_Learner):
 class _Detector(native.kftm_detector):
     iq: ClassVar[bool]
 
-    def __init__(self, template: Templates, noise: Noise, sample_rate: float, *, vlen: int = 1, **options: Any) -> None:
+    def __init__(
+        self,
+        template: Templates,
+        noise: Noise,
+        sample_rate: float,
+        *,
+        vlen: int = 1,
+        **options: Any,
+    ) -> None:
         settings = sensing_settings(sample_rate, **options)
-        native.kftm_detector.__init__(self, self.iq, as_templates(template, settings.sample_rate), as_noise(noise, settings), settings, whole(vlen, "vlen"))
+        native.kftm_detector.__init__(
+            self,
+            self.iq,
+            as_templates(template, settings.sample_rate),
+            as_noise(noise, settings),
+            settings,
+            whole(vlen, "vlen"),
+        )
 
     def set_template(self, template: Templates) -> None:
         self._set_templates(as_templates(template, self.settings().sample_rate))
@@ -68,7 +111,9 @@ class _Detector(native.kftm_detector):
         self._set_noise(as_noise(noise, self.settings()))
 
     def set_window(self, window: Length) -> None:
-        self._set_window(0 if window is None else sample_count(window, self.settings().sample_rate, "window"))
+        self._set_window(
+            0 if window is None else sample_count(window, self.settings().sample_rate, "window")
+        )
 
 
 class kftm_detector_c(_Detector):
@@ -105,7 +150,9 @@ class _Features(native.spectral_features):
     iq: ClassVar[bool]
 
     def __init__(self, bins: int = 64, average: int = 4) -> None:
-        native.spectral_features.__init__(self, self.iq, whole(bins, "bins"), whole(average, "average"))
+        native.spectral_features.__init__(
+            self, self.iq, whole(bins, "bins"), whole(average, "average")
+        )
 
 
 class spectral_features_c(_Features):
@@ -125,16 +172,35 @@ class change_detector(native.change_detector):
     Events go out on "changes", and as "change" tags on the optional output.
     """
 
-    def __init__(self, vlen: int, *, reference: ArrayLike | None = None, sample_rate: float = 1.0, settle: float = native.DEFAULT_SETTLE, **options: Any) -> None:
+    def __init__(
+        self,
+        vlen: int,
+        *,
+        reference: ArrayLike | None = None,
+        sample_rate: float = 1.0,
+        settle: float = native.DEFAULT_SETTLE,
+        **options: Any,
+    ) -> None:
         rows = None if reference is None else as_vectors(reference, "reference")
-        native.change_detector.__init__(self, whole(vlen, "vlen"), change_settings(**options), rows, number(sample_rate, "sample_rate"), number(settle, "settle"))
+        native.change_detector.__init__(
+            self,
+            whole(vlen, "vlen"),
+            change_settings(**options),
+            rows,
+            number(sample_rate, "sample_rate"),
+            number(settle, "settle"),
+        )
 
 
 class _Monitor(native.change_monitor):
     iq: ClassVar[bool]
 
-    def __init__(self, sample_rate: float, *, false_alarms_per_hour: float = 1.0, **options: Any) -> None:
-        native.change_monitor.__init__(self, self.iq, monitor_settings(sample_rate, false_alarms_per_hour, **options))
+    def __init__(
+        self, sample_rate: float, *, false_alarms_per_hour: float = 1.0, **options: Any
+    ) -> None:
+        native.change_monitor.__init__(
+            self, self.iq, monitor_settings(sample_rate, false_alarms_per_hour, **options)
+        )
 
 
 class change_monitor_c(_Monitor):
@@ -151,8 +217,24 @@ class change_monitor_f(_Monitor):
 class _Recorder(native.event_recorder):
     iq: ClassVar[bool]
 
-    def __init__(self, folder: PathLike, sample_rate: float, *, before: float = 0.1, after: float = 0.4, most: int = 100) -> None:
-        native.event_recorder.__init__(self, self.iq, folder, number(sample_rate, "sample_rate"), number(before, "before"), number(after, "after"), whole(most, "most"))
+    def __init__(
+        self,
+        folder: PathLike,
+        sample_rate: float,
+        *,
+        before: float = 0.1,
+        after: float = 0.4,
+        most: int = 100,
+    ) -> None:
+        native.event_recorder.__init__(
+            self,
+            self.iq,
+            folder,
+            number(sample_rate, "sample_rate"),
+            number(before, "before"),
+            number(after, "after"),
+            whole(most, "most"),
+        )
 
 
 class event_recorder_c(_Recorder):

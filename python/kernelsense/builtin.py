@@ -10,11 +10,22 @@ from . import waveforms
 from .arguments import Array
 from .kernelsense_python import Template
 
-BUILTIN_TEMPLATES = ("atsc", "dvbt", "dvbt-6", "dvbt-7", "dvbt-8", "lte", *(f"lte-{width:g}" for width in waveforms.LTE_BLOCKS), "fm-mic")
+BUILTIN_TEMPLATES = (
+    "atsc",
+    "dvbt",
+    "dvbt-6",
+    "dvbt-7",
+    "dvbt-8",
+    "lte",
+    *(f"lte-{width:g}" for width in waveforms.LTE_BLOCKS),
+    "fm-mic",
+)
 
 
 def _learned(samples: Array, sample_rate: float, name: str) -> Template:
-    learner = native.Learner(sample_rate, native.LearningSettings("spectral", None, False, 32, 0, 625, None, name))
+    learner = native.Learner(
+        sample_rate, native.LearningSettings("spectral", None, False, 32, 0, 625, None, name)
+    )
     learner.push(samples)
     return learner.finish()
 
@@ -46,7 +57,8 @@ def _lte(width_mhz: float, loaded: bool, edges: bool, name: str) -> Template:
 
 def _lte_cells(widths: list[float], sample_rate: float | None, name: str) -> list[Template]:
     """An idle cell shows the comb of its reference signals. A loaded one shows only its edges
-    and its cyclic prefix. Cells wider than the view all look alike, so the narrowest stands for them."""
+    and its cyclic prefix. Cells wider than the view all look alike, so the narrowest stands for them.
+    """
     in_view = [w for w in widths if sample_rate is None or w * 1e6 <= 1.05 * sample_rate]
     wider = [w for w in widths if w not in in_view][:1]
     return [
@@ -59,9 +71,17 @@ def _lte_cells(widths: list[float], sample_rate: float | None, name: str) -> lis
 def builtin_templates(name: str, sample_rate: float | None = None) -> list[Template]:
     """The templates of one of BUILTIN_TEMPLATES. LTE has several, chosen for the rate."""
     if name not in BUILTIN_TEMPLATES:
-        raise ValueError(f"there is no built-in template '{name}': use {', '.join(BUILTIN_TEMPLATES)}")
+        raise ValueError(
+            f"there is no built-in template '{name}': use {', '.join(BUILTIN_TEMPLATES)}"
+        )
     if name.startswith("lte"):
-        found = _lte_cells([float(name[4:])] if name[4:] else list(waveforms.LTE_BLOCKS), sample_rate, name if name[4:] else "")
+        found = _lte_cells(
+            [float(name[4:])] if name[4:] else list(waveforms.LTE_BLOCKS),
+            sample_rate,
+            name if name[4:] else "",
+        )
     else:
-        found = [_microphone() if name == "fm-mic" else _television("dvbt-8" if name == "dvbt" else name)]
+        found = [
+            _microphone() if name == "fm-mic" else _television("dvbt-8" if name == "dvbt" else name)
+        ]
     return [copy.copy(template) for template in found]

@@ -35,5 +35,7 @@ def refuse_to_replace(path: PathLike) -> None:
 
 
 def write_text(path: PathLike, text: str, *, replace: bool = True) -> None:
-    with whole_file(path, replace=replace) as draft, open(draft, "w", encoding="utf-8", errors="replace") as file:
+    with whole_file(path, replace=replace) as draft, open(
+        draft, "w", encoding="utf-8", errors="replace"
+    ) as file:
         file.write(text)

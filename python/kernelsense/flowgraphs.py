@@ -27,7 +27,9 @@ def play(samples: Array, block: Any, port: str) -> tuple[list[dict[str, Any]], f
     """Plays an array into a block. Returns the messages of one port, and the seconds taken."""
     from gnuradio import blocks
 
-    source = (blocks.vector_source_c if np.iscomplexobj(samples) else blocks.vector_source_f)(samples)
+    source = (blocks.vector_source_c if np.iscomplexobj(samples) else blocks.vector_source_f)(
+        samples
+    )
     store = blocks.message_debug()
     graph = gr.top_block()
     graph.connect(source, block)
@@ -38,7 +40,9 @@ def play(samples: Array, block: Any, port: str) -> tuple[list[dict[str, Any]], f
     return [to_dict(store.get_message(i)) for i in range(store.num_messages())], elapsed
 
 
-class _Listener(gr.basic_block):  # type: ignore[misc]
+class Listener(gr.basic_block):  # type: ignore[misc]
+    """Calls a function with each message on "in"."""
+
     def __init__(self, deliver: Callable[[Any], None]) -> None:
         super().__init__("listener", None, None)
         self.deliver = deliver
@@ -49,7 +53,12 @@ class _Listener(gr.basic_block):  # type: ignore[misc]
         self.deliver(message)
 
 
-def listen(graph: Any, ports: Sequence[tuple[Any, str]], watched: Sequence[Any] = (), stall: float | None = 30.0) -> Iterator[Any]:
+def listen(
+    graph: Any,
+    ports: Sequence[tuple[Any, str]],
+    watched: Sequence[Any] = (),
+    stall: float | None = 30.0,
+) -> Iterator[Any]:
     """Runs a flowgraph, and yields the messages of these (block, port) pairs until it ends.
 
     An error on the "status" port of a `watched` block is raised, as is `stall` seconds of
@@ -70,7 +79,7 @@ def listen(graph: Any, ports: Sequence[tuple[Any, str]], watched: Sequence[Any] 
     # One for each port, since a message sink ends with the first of its producers.
     listeners = []
     for block, port in [*ports, *((block, "status") for block in watched)]:
-        listeners.append(_Listener(functools.partial(deliver, len(listeners) >= len(ports))))
+        listeners.append(Listener(functools.partial(deliver, len(listeners) >= len(ports))))
         graph.msg_connect(block, port, listeners[-1], "in")
     graph.start()
     runner = threading.Thread(target=run, daemon=True)
@@ -80,7 +89,9 @@ def listen(graph: Any, ports: Sequence[tuple[Any, str]], watched: Sequence[Any] 
             try:
                 is_status, message = inbox.get(timeout=stall)
             except queue.Empty:
-                raise TimeoutError(f"nothing has arrived for {stall:g} s: has the radio stopped?") from None
+                raise TimeoutError(
+                    f"nothing has arrived for {stall:g} s: has the radio stopped?"
+                ) from None
             if message is None:
                 return
             if not is_status:

@@ -25,10 +25,24 @@ class TestResult:
     details: dict[str, float]
 
 
-def _options(statistic: str, kernel: KernelChoice, calibration: str | None, gamma: float | None, nu: float, resamples: int | None, seed: int) -> native.TestOptions:
+def _options(
+    statistic: str,
+    kernel: KernelChoice,
+    calibration: str | None,
+    gamma: float | None,
+    nu: float,
+    resamples: int | None,
+    seed: int,
+) -> native.TestOptions:
     return native.TestOptions(
-        str(statistic), None if kernel in (None, "precomputed") else checked(kernel), str(calibration or "blocks"), optional_number(gamma, "gamma"),
-        number(nu, "nu"), 0 if resamples is None else whole(resamples, "resamples"), whole(seed, "seed", 0))
+        str(statistic),
+        None if kernel in (None, "precomputed") else checked(kernel),
+        str(calibration or "blocks"),
+        optional_number(gamma, "gamma"),
+        number(nu, "nu"),
+        0 if resamples is None else whole(resamples, "resamples"),
+        whole(seed, "seed", 0),
+    )
 
 
 def _result(found: Any) -> TestResult:
@@ -36,8 +50,16 @@ def _result(found: Any) -> TestResult:
 
 
 def two_sample_test(
-    x: ArrayLike, y: ArrayLike, *, statistic: str = "mmd", kernel: KernelChoice = None, calibration: str | None = None, gamma: float | None = None,
-    nu: float = 0.5, resamples: int | None = None, seed: int = 0,
+    x: ArrayLike,
+    y: ArrayLike,
+    *,
+    statistic: str = "mmd",
+    kernel: KernelChoice = None,
+    calibration: str | None = None,
+    gamma: float | None = None,
+    nu: float = 0.5,
+    resamples: int | None = None,
+    seed: int = 0,
 ) -> TestResult:
     """Tests whether the rows of x and of y come from one distribution.
 
@@ -48,17 +70,32 @@ def two_sample_test(
     """
     options = _options(statistic, kernel, calibration, gamma, nu, resamples, seed)
     if kernel == "precomputed":
-        return _result(native.two_sample_test_on_gram(as_vectors(x, "x"), whole(y, "y, the size of the first sample,"), options))
+        return _result(
+            native.two_sample_test_on_gram(
+                as_vectors(x, "x"), whole(y, "y, the size of the first sample,"), options
+            )
+        )
     return _result(native.two_sample_test(as_vectors(x, "x"), as_vectors(y, "y"), options))
 
 
 def independence_test(
-    x: ArrayLike, y: ArrayLike, *, statistic: str = "hsic", kernel: KernelChoice = None, calibration: str | None = None, gamma: float | None = None,
-    resamples: int | None = None, seed: int = 0,
+    x: ArrayLike,
+    y: ArrayLike,
+    *,
+    statistic: str = "hsic",
+    kernel: KernelChoice = None,
+    calibration: str | None = None,
+    gamma: float | None = None,
+    resamples: int | None = None,
+    seed: int = 0,
 ) -> TestResult:
     """Tests whether the paired rows of x and y are independent, by "hsic", "kcca" or "nocco".
 
     Calibrations are as for two_sample_test. With kernel="precomputed", x and y are Gram matrices.
     """
     options = _options(statistic, kernel, calibration, gamma, 0.5, resamples, seed)
-    return _result(native.independence_test(as_vectors(x, "x"), as_vectors(y, "y"), options, kernel == "precomputed"))
+    return _result(
+        native.independence_test(
+            as_vectors(x, "x"), as_vectors(y, "y"), options, kernel == "precomputed"
+        )
+    )

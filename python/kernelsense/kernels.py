@@ -21,7 +21,9 @@ def gram(kernel: Kernel, x: ArrayLike, y: ArrayLike | None = None) -> Array:
     return native.gram(checked(kernel), as_vectors(x, "x"), as_vectors(x if y is None else y, "y"))
 
 
-def kftm_similarity(kernel: Kernel, training: ArrayLike, received: ArrayLike, *, centered: bool = False) -> float:
+def kftm_similarity(
+    kernel: Kernel, training: ArrayLike, received: ArrayLike, *, centered: bool = False
+) -> float:
     """|rho| of Algorithm 1, for real or IQ frames in rows, with nothing rescaled."""
     frames = [numeric(training, "training"), numeric(received, "received")]
     iq = any(np.iscomplexobj(f) for f in frames)

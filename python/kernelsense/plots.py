@@ -3,20 +3,34 @@
 from __future__ import annotations
 
 import contextlib
-from typing import Any, Iterator
+from typing import Any, Iterator, Sequence
 
+import numpy as np
+
+from .arguments import Array
 from .files import whole_file
 from .recordings.recording import PathLike
 
-STATE_COLOURS = {"present": "#d55e00", "absent": "#56b4e9", "other": "#cc79a7", "invalid": "#999999"}
+STATE_COLOURS = {
+    "present": "#d55e00",
+    "absent": "#56b4e9",
+    "other": "#cc79a7",
+    "invalid": "#999999",
+}
 
 
 @contextlib.contextmanager
-def figure(path: PathLike, title: str, rows: int = 1, columns: int = 1, size: tuple[float, float] = (9, 5), **layout: Any) -> Iterator[Any]:
+def figure(
+    path: PathLike,
+    title: str,
+    rows: int = 1,
+    columns: int = 1,
+    size: tuple[float, float] = (9, 5),
+    **layout: Any,
+) -> Iterator[Any]:
     """Yields the axes, and then saves them."""
     import matplotlib
     from matplotlib.figure import Figure
-
 
     with matplotlib.rc_context({"axes.grid": True, "grid.alpha": 0.25}):
         canvas = Figure(figsize=size, layout="constrained")
@@ -24,3 +38,53 @@ def figure(path: PathLike, title: str, rows: int = 1, columns: int = 1, size: tu
         yield canvas.subplots(rows, columns, **layout)
     with whole_file(path) as draft:
         canvas.savefig(draft, dpi=110)
+
+
+def draw_features(
+    path: PathLike,
+    title: str,
+    vectors: Array,
+    extent: tuple[float, float],
+    cuts: Sequence[float],
+    axis: str,
+    rows: tuple[float, float, str] | None = None,
+) -> None:
+    """A few columns as lines, or many as an image whose `rows` span (low, high, label). Cuts are marked."""
+    with figure(path, title, size=(11, 4.5)) as axes:
+        if vectors.shape[1] <= 6:
+            shown = vectors[:: 1 + len(vectors) // 50_000]
+            if vectors.shape[1] > 1:
+                shown = (shown - np.nanmean(shown, axis=0)) / np.maximum(
+                    np.nanstd(shown, axis=0), 1e-300
+                )
+            axes.plot(np.linspace(*extent, len(shown), endpoint=False), shown, lw=0.8)
+            axes.set_ylabel("value" if vectors.shape[1] == 1 else "standard deviations")
+        else:
+            pooled = np.fmax.reduceat(vectors, np.arange(0, len(vectors), 1 + len(vectors) // 2000))
+            low, high, label = rows or (0, vectors.shape[1], "feature")
+            limits = (
+                np.quantile(pooled[np.isfinite(pooled)], [0.02, 0.998])
+                if np.isfinite(pooled).any()
+                else (0, 1)
+            )
+            axes.imshow(
+                pooled.T,
+                origin="lower",
+                aspect="auto",
+                extent=(*extent, low, high),
+                vmin=limits[0],
+                vmax=limits[1],
+                cmap="viridis",
+            )
+            axes.set_ylabel(label)
+            axes.grid(False)
+        axes.vlines(
+            cuts,
+            0,
+            1,
+            transform=axes.get_xaxis_transform(),
+            color=STATE_COLOURS["present"],
+            lw=1.2,
+            linestyle="--",
+        )
+        axes.set(xlabel=axis, xlim=extent)

@@ -23,7 +23,11 @@ def verdict(counts: Counts) -> str:
     judged = counts.total() - counts["invalid"]
     if judged <= counts["invalid"]:
         return "invalid"
-    return "absent" if counts["absent"] >= 0.9 * judged or counts["absent"] >= judged - 1 > 0 else max(("present", "other"), key=counts.__getitem__)
+    return (
+        "absent"
+        if counts["absent"] >= 0.9 * judged or counts["absent"] >= judged - 1 > 0
+        else max(("present", "other"), key=counts.__getitem__)
+    )
 
 
 @dataclasses.dataclass
@@ -40,9 +44,17 @@ class Tally:
         judged, state = self.counts.total() - self.counts["invalid"], verdict(self.counts)
         found = state == "present"
         return {
-            "channel": self.channel.name, "MHz": self.channel.frequency / 1e6, "state": state if self.counts else "", "windows": self.counts.total(),
-            "occupancy": self.counts["present"] / judged if judged else None, "snr_db": self.snr_sum / self.snr_count if found and self.snr_count else None,
-            "note": self.matches.most_common(1)[0][0] if found else "" if state == "absent" else self.reason,
+            "channel": self.channel.name,
+            "MHz": self.channel.frequency / 1e6,
+            "state": state if self.counts else "",
+            "windows": self.counts.total(),
+            "occupancy": self.counts["present"] / judged if judged else None,
+            "snr_db": self.snr_sum / self.snr_count if found and self.snr_count else None,
+            "note": (
+                self.matches.most_common(1)[0][0]
+                if found
+                else "" if state == "absent" else self.reason
+            ),
         }
 
 
@@ -65,7 +77,9 @@ class SurveyLog:
         while decision["sweep"] >= MOST_COLUMNS * self._sweeps_each:
             self._sweeps_each *= 2
             for t in self.tallies:
-                t.columns = [sum(t.columns[i:i + 2], Counts()) for i in range(0, len(t.columns), 2)]
+                t.columns = [
+                    sum(t.columns[i : i + 2], Counts()) for i in range(0, len(t.columns), 2)
+                ]
         t = self._by_channel[decision["channel"], decision["frequency"]]
         while len(t.columns) <= decision["sweep"] // self._sweeps_each:
             t.columns.append(Counts())
@@ -77,14 +91,37 @@ class SurveyLog:
         if decision["snr_db"] is not None:
             t.snr_sum, t.snr_count = t.snr_sum + decision["snr_db"], t.snr_count + 1
 
-    def write_page(self, path: PathLike, sensitivities: Sequence[tuple[float, float]], facts: Mapping[str, str]) -> None:
+    def write_page(
+        self, path: PathLike, sensitivities: Sequence[tuple[float, float]], facts: Mapping[str, str]
+    ) -> None:
         import jinja2
 
-        pages = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "."), autoescape=True, trim_blocks=True, lstrip_blocks=True)
+        pages = jinja2.Environment(
+            loader=jinja2.PackageLoader(__package__, "."),
+            autoescape=True,
+            trim_blocks=True,
+            lstrip_blocks=True,
+        )
         rows = [
-            t.row() | {"cells": [verdict(c) for c in t.columns], "sought": t.channel.sought()[0], "weakest": [None if math.isnan(s) else s for s in pair]}
+            t.row()
+            | {
+                "cells": [verdict(c) for c in t.columns],
+                "sought": t.channel.sought()[0],
+                "weakest": [None if math.isnan(s) else s for s in pair],
+            }
             for t, pair in zip(self.tallies, sensitivities)
         ]
-        write_text(path, pages.get_template("report.html").render(
-            rows=rows, events=self.events, facts=facts, colours=STATE_COLOURS, began=self._began.strftime("%Y-%m-%d %H:%M %Z"), sweeps=self.sweeps,
-            columns=max(len(t.columns) for t in self.tallies), first_time=self._first_time, seconds=self._last_time - self._first_time))
+        write_text(
+            path,
+            pages.get_template("report.html").render(
+                rows=rows,
+                events=self.events,
+                facts=facts,
+                colours=STATE_COLOURS,
+                began=self._began.strftime("%Y-%m-%d %H:%M %Z"),
+                sweeps=self.sweeps,
+                columns=max(len(t.columns) for t in self.tallies),
+                first_time=self._first_time,
+                seconds=self._last_time - self._first_time,
+            ),
+        )

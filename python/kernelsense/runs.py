@@ -30,12 +30,16 @@ class RunMerger:
 
     def push(self, d: Decisions) -> Iterator[Run]:
         """The runs that these decisions end."""
-        changes = np.flatnonzero((d.state[1:] != d.state[:-1]) | (d.reason[1:] != d.reason[:-1])) + 1
+        changes = (
+            np.flatnonzero((d.state[1:] != d.state[:-1]) | (d.reason[1:] != d.reason[:-1])) + 1
+        )
         for first, end in zip([0, *changes], [*changes, len(d)] if len(d) else []):
             state, reason = str(d.state[first]), str(d.reason[first])
             if self._open and (self._open.state, self._open.reason) != (state, reason):
                 yield from self.finish()
-            run = self._open = self._open or Run(state, reason, int(d.start[first]), float(d.time[first]), match=str(d.match[first]))
+            run = self._open = self._open or Run(
+                state, reason, int(d.start[first]), float(d.time[first]), match=str(d.match[first])
+            )
             run.length += int(d.length[first:end].sum())
             run.windows += int(end - first)
             run.p_value = float(np.fmin.reduce(d.p_value[first:end], initial=run.p_value))

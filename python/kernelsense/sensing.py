@@ -48,17 +48,39 @@ class Decisions:
 
 
 def learning_settings(
-    method: str = "spectral", kernel: Kernel | None = None, centered: bool = False, frame: int = 32, hop: int | None = None,
-    frames: int = 625, center_frequency: float | None = None, name: str = "",
+    method: str = "spectral",
+    kernel: Kernel | None = None,
+    centered: bool = False,
+    frame: int = 32,
+    hop: int | None = None,
+    frames: int = 625,
+    center_frequency: float | None = None,
+    name: str = "",
 ) -> native.LearningSettings:
     return native.LearningSettings(
-        str(method), kernel and checked(kernel), bool(centered), whole(frame, "frame"), 0 if hop is None else whole(hop, "hop"),
-        whole(frames, "frames"), optional_number(center_frequency, "center_frequency"), name)
+        str(method),
+        kernel and checked(kernel),
+        bool(centered),
+        whole(frame, "frame"),
+        0 if hop is None else whole(hop, "hop"),
+        whole(frames, "frames"),
+        optional_number(center_frequency, "center_frequency"),
+        name,
+    )
 
 
 def learn(
-    primary: Samples, sample_rate: float | None = None, *, method: str = "spectral", kernel: Kernel | None = None, centered: bool = False,
-    frame: int = 32, hop: int | None = None, frames: int = 625, center_frequency: float | None = None, name: str = "",
+    primary: Samples,
+    sample_rate: float | None = None,
+    *,
+    method: str = "spectral",
+    kernel: Kernel | None = None,
+    centered: bool = False,
+    frame: int = 32,
+    hop: int | None = None,
+    frames: int = 625,
+    center_frequency: float | None = None,
+    name: str = "",
 ) -> Template:
     """Learns what a transmitter looks like from a recording of it.
 
@@ -67,7 +89,16 @@ def learn(
     them, and its kernel is polynomial(2, 1) unless given.
     """
     recording = as_recording(primary, sample_rate, "primary")
-    settings = learning_settings(method, kernel, centered, frame, hop, frames, center_frequency or recording.center_frequency, name)
+    settings = learning_settings(
+        method,
+        kernel,
+        centered,
+        frame,
+        hop,
+        frames,
+        center_frequency or recording.center_frequency,
+        name,
+    )
     learner = native.Learner(recording.sample_rate, settings)
     for chunk in recording.chunks():
         learner.push(chunk)
@@ -75,14 +106,31 @@ def learn(
 
 
 def sensing_settings(
-    sample_rate: float, *, window: Length = None, pfa: float = 0.01, max_offset: float | None = None, center_frequency: float | None = None,
-    settle: float = native.DEFAULT_SETTLE, channel_offset: float = 0.0, band: tuple[float, float] | None = None, site_noise: bool = False, seed: int = 0,
+    sample_rate: float,
+    *,
+    window: Length = None,
+    pfa: float = 0.01,
+    max_offset: float | None = None,
+    center_frequency: float | None = None,
+    settle: float = native.DEFAULT_SETTLE,
+    channel_offset: float = 0.0,
+    band: tuple[float, float] | None = None,
+    site_noise: bool = False,
+    seed: int = 0,
 ) -> native.SensingSettings:
     rate = number(sample_rate, "sample_rate")
     return native.SensingSettings(
-        rate, 0 if window is None else sample_count(window, rate, "window"), number(pfa, "pfa"), optional_number(max_offset, "max_offset"),
-        optional_number(center_frequency, "center_frequency"), number(settle, "settle"), number(channel_offset, "channel_offset"),
-        band, bool(site_noise), whole(seed, "seed", 0))
+        rate,
+        0 if window is None else sample_count(window, rate, "window"),
+        number(pfa, "pfa"),
+        optional_number(max_offset, "max_offset"),
+        optional_number(center_frequency, "center_frequency"),
+        number(settle, "settle"),
+        number(channel_offset, "channel_offset"),
+        band,
+        bool(site_noise),
+        whole(seed, "seed", 0),
+    )
 
 
 def as_templates(templates: Templates, sample_rate: float | None = None) -> list[Template]:
@@ -91,12 +139,18 @@ def as_templates(templates: Templates, sample_rate: float | None = None) -> list
         return []
     if isinstance(templates, Template):
         return [templates]
-    if isinstance(templates, str) and not os.path.exists(templates) and not re.search(r"[/.][^\d]", templates):
+    if (
+        isinstance(templates, str)
+        and not os.path.exists(templates)
+        and not re.search(r"[/.][^\d]", templates)
+    ):
         return builtin_templates(templates, sample_rate)
     if isinstance(templates, (str, os.PathLike)):
         return [Template.load(templates)]
     if not isinstance(templates, (list, tuple)):
-        raise ValueError(f"expected a Template, its path, or a list of them, not {type(templates).__name__}")
+        raise ValueError(
+            f"expected a Template, its path, or a list of them, not {type(templates).__name__}"
+        )
     return [found for one in templates for found in as_templates(one, sample_rate)]
 
 
@@ -104,7 +158,10 @@ def as_noise(noise: Noise, settings: native.SensingSettings) -> native.NoiseSour
     if isinstance(noise, str) and noise in ("white", "stream"):
         return native.NoiseSource.white() if noise == "white" else native.NoiseSource.stream()
     if noise is None or (isinstance(noise, str) and not os.path.exists(noise)):
-        raise ValueError(f'noise must be a recording of this receiver with the transmitter off, "stream" if the band is quiet at first, or "white" for simulations; there is no file {noise!r}')
+        raise ValueError(
+            'noise must be a recording of this receiver with the transmitter off, "stream" if the'
+            f' band is quiet at first, or "white" for simulations; there is no file {noise!r}'
+        )
     if isinstance(noise, (str, os.PathLike)):
         noise = open_recording(noise, usual_rate=settings.sample_rate)
     most = max(native.MOST_NOISE_SAMPLES, native.LEAST_NOISE_WINDOWS * settings.window)
@@ -116,13 +173,19 @@ def as_noise(noise: Noise, settings: native.SensingSettings) -> native.NoiseSour
 class Sensor:
     """Calibrates once, then judges a stream that comes in pieces. Options are as for sense()."""
 
-    def __init__(self, template: Templates, noise: Noise, sample_rate: float | None = None, **options: Any) -> None:
+    def __init__(
+        self, template: Templates, noise: Noise, sample_rate: float | None = None, **options: Any
+    ) -> None:
         templates = as_templates(template, sample_rate)
         if not templates:
             raise ValueError("a template is needed: learn() makes one")
         self.iq = templates[0].iq
-        self.settings = sensing_settings(templates[0].sample_rate if sample_rate is None else sample_rate, **options)
-        self._native = native.StreamSensor(templates, as_noise(noise, self.settings), self.settings, self.iq)
+        self.settings = sensing_settings(
+            templates[0].sample_rate if sample_rate is None else sample_rate, **options
+        )
+        self._native = native.StreamSensor(
+            templates, as_noise(noise, self.settings), self.settings, self.iq
+        )
 
     def push(self, samples: ArrayLike) -> Decisions:
         """The decisions on the windows that these samples complete."""
@@ -134,11 +197,16 @@ class Sensor:
         """The SNR at which the first template is found nine times in ten, steady or in Rayleigh fading."""
         return self._native.sensitivity_db(faded)
 
-    def play(self, recording: Recording, batch: native.DecisionBatch | None = None) -> Iterator[native.DecisionBatch]:
+    def play(
+        self, recording: Recording, batch: native.DecisionBatch | None = None
+    ) -> Iterator[native.DecisionBatch]:
         """Judges a recording with its marks, chunk by chunk, into `batch` or into new ones."""
         if recording.iq != self.iq:
             kinds = ("real", "IQ")
-            raise ValueError(f"the template was learned from {kinds[self.iq]} samples, but these are {kinds[recording.iq]}")
+            raise ValueError(
+                f"the template was learned from {kinds[self.iq]} samples, but these are"
+                f" {kinds[recording.iq]}"
+            )
         for mark in recording.marks:
             self._native.mark(mark.native(recording.sample_rate))
         count = 0
@@ -148,12 +216,22 @@ class Sensor:
             count += len(chunk)
             yield decisions
         if count < self.settings.window:
-            raise ValueError(f"the input has {count} samples, but one window needs {self.settings.window}: give more, or a shorter window")
+            raise ValueError(
+                f"the input has {count} samples, but one window needs {self.settings.window}: give"
+                " more, or a shorter window"
+            )
 
 
 def sense(
-    samples: Samples, template: Templates, noise: Noise, *, window: Length = None, pfa: float = 0.01, max_offset: float | None = None,
-    sample_rate: float | None = None, **options: Any,
+    samples: Samples,
+    template: Templates,
+    noise: Noise,
+    *,
+    window: Length = None,
+    pfa: float = 0.01,
+    max_offset: float | None = None,
+    sample_rate: float | None = None,
+    **options: Any,
 ) -> Decisions:
     """Judges each window of the samples: present, absent, other or invalid.
 
@@ -162,12 +240,22 @@ def sense(
     "4ms". Carriers up to `max_offset` Hz from the template's are found. Further options:
     center_frequency, settle, channel_offset, band, site_noise and seed.
     """
-    templates = as_templates(template, samples.sample_rate if isinstance(samples, Recording) else sample_rate)
+    templates = as_templates(
+        template, samples.sample_rate if isinstance(samples, Recording) else sample_rate
+    )
     if sample_rate is None and templates and not isinstance(samples, Recording):
         sample_rate = templates[0].sample_rate
     recording = as_recording(samples, sample_rate, "samples")
     options.setdefault("center_frequency", recording.center_frequency)
-    sensor = Sensor(templates, noise, recording.sample_rate, window=window, pfa=pfa, max_offset=max_offset, **options)
+    sensor = Sensor(
+        templates,
+        noise,
+        recording.sample_rate,
+        window=window,
+        pfa=pfa,
+        max_offset=max_offset,
+        **options,
+    )
     batch = native.DecisionBatch()
     for _ in sensor.play(recording, batch):
         pass

@@ -32,9 +32,13 @@ def example_scene(plan: Plan = "us-uhf") -> list[Transmitter]:
     scene = []
     for place, channel in enumerate(band_plan(plan)):
         if place in _SCENE:
-            scene.append(Transmitter(channel.sought()[0], channel.frequency, _SCENE[place], channel.width))
+            scene.append(
+                Transmitter(channel.sought()[0], channel.frequency, _SCENE[place], channel.width)
+            )
         elif place == _MICROPHONE:
-            scene.append(Transmitter("fm-mic", channel.frequency + 0.27 * channel.width, -12, channel.width))
+            scene.append(
+                Transmitter("fm-mic", channel.frequency + 0.27 * channel.width, -12, channel.width)
+            )
     return scene
 
 
@@ -42,9 +46,40 @@ class simulated_radio(native.simulated_radio):
     """Stands in for the UHD source: the same commands, the same tags, and a real receiver's flaws."""
 
     def __init__(
-        self, sample_rate: float, center_frequency: float = 0.0, *, scene: Sequence[Transmitter] | None = None, antenna: bool = True, site_noise_db: float = 2.0,
-        tuning_error_ppm: float = 50.0, settle: float = 0.004, overflow_interval: float = 1.0, flaws: bool = True, obeys: bool = True, seed: int = 0,
+        self,
+        sample_rate: float,
+        center_frequency: float = 0.0,
+        *,
+        scene: Sequence[Transmitter] | None = None,
+        antenna: bool = True,
+        site_noise_db: float = 2.0,
+        tuning_error_ppm: float = 50.0,
+        settle: float = 0.004,
+        overflow_interval: float = 1.0,
+        flaws: bool = True,
+        obeys: bool = True,
+        seed: int = 0,
     ) -> None:
-        transmitters = [native.Transmitter(as_templates(t.template)[0], t.frequency, t.snr_db, t.width, t.period) for t in (example_scene() if scene is None else scene)]
-        settings = native.RadioScene(transmitters, antenna, site_noise_db, tuning_error_ppm, settle, overflow_interval, flaws, obeys, whole(seed, "seed", 0))
-        native.simulated_radio.__init__(self, settings, number(sample_rate, "sample_rate"), number(center_frequency, "center_frequency"))
+        transmitters = [
+            native.Transmitter(
+                as_templates(t.template)[0], t.frequency, t.snr_db, t.width, t.period
+            )
+            for t in (example_scene() if scene is None else scene)
+        ]
+        settings = native.RadioScene(
+            transmitters,
+            antenna,
+            site_noise_db,
+            tuning_error_ppm,
+            settle,
+            overflow_interval,
+            flaws,
+            obeys,
+            whole(seed, "seed", 0),
+        )
+        native.simulated_radio.__init__(
+            self,
+            settings,
+            number(sample_rate, "sample_rate"),
+            number(center_frequency, "center_frequency"),
+        )

@@ -37,7 +37,8 @@ struct change_settings {
 /*!
  * \brief Compares the latest vectors with those before them, and calibrates itself.
  *
- * It can fire once it has seen `learning_vectors`. Vectors with NaN or infinity are passed over.
+ * It can fire once it has seen `learning_vectors`. Vectors with NaN or infinity are passed
+ * over.
  */
 class sliding_detector
 {

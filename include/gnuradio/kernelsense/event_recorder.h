@@ -13,7 +13,8 @@ class event_recorder : virtual public gr::sync_block
 public:
     using sptr = std::shared_ptr<event_recorder>;
     //! `before` and `after` are seconds. It stops after `most` events, to spare the disk.
-    static sptr make(bool iq, const std::filesystem::path& folder, double sample_rate, double before = 0.1, double after = 0.4, std::size_t most = 100);
+    static sptr make(bool iq, const std::filesystem::path& folder, double sample_rate,
+                     double before = 0.1, double after = 0.4, std::size_t most = 100);
 };
 
 using event_recorder_c = typed_block<event_recorder, true>;

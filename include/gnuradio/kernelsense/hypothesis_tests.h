@@ -30,11 +30,14 @@ struct test_result {
 constexpr std::size_t most_test_vectors = 16384;
 
 //! "mmd", "mmd_biased", "mmd_linear_time", "kfda", "hotelling", "kdr" or "kcd".
-test_result two_sample_test(rows_view<double> x, rows_view<double> y, const test_options& options);
+test_result two_sample_test(rows_view<double> x, rows_view<double> y,
+                            const test_options& options);
 //! From the Gram matrix of both samples, the first of which has `first_size` members.
-test_result two_sample_test(rows_view<double> gram, std::size_t first_size, const test_options& options);
+test_result two_sample_test(rows_view<double> gram, std::size_t first_size,
+                            const test_options& options);
 
 //! "hsic", "kcca" or "nocco". With `precomputed`, x and y are their Gram matrices.
-test_result independence_test(rows_view<double> x, rows_view<double> y, const test_options& options, bool precomputed = false);
+test_result independence_test(rows_view<double> x, rows_view<double> y,
+                              const test_options& options, bool precomputed = false);
 
 } // namespace gr::kernelsense

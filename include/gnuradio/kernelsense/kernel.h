@@ -10,12 +10,12 @@ namespace gr::kernelsense {
 /*!
  * \brief A similarity k(x, y) between two vectors.
  *
- * | family     | real vectors                                 | IQ frames                          |
- * | ---------- | -------------------------------------------- | ---------------------------------- |
- * | linear     | x'y                                          | x^H y                              |
- * | polynomial | (x'y + offset)^degree                        | even degree: abs(x^H y)^d + offset |
- * | gaussian   | exp(-abs(x - y)^2 / 2 sigma^2)               |                                    |
- * | chi2       | exp(-sum (x - y)^2 / (x + y) / sigma^2)      |                                    |
+ * | family     | real vectors                                 | IQ frames | | ---------- |
+ * -------------------------------------------- | ---------------------------------- | | linear
+ * | x'y                                          | x^H y                              | |
+ * polynomial | (x'y + offset)^degree                        | even degree: abs(x^H y)^d +
+ * offset | | gaussian   | exp(-abs(x - y)^2 / 2 sigma^2)               | | | chi2       |
+ * exp(-sum (x - y)^2 / (x + y) / sigma^2)      |                                    |
  *
  * Where the last column is empty, and for odd degrees, I and Q are stacked into one real
  * vector. The chi-squared kernel divides by abs(x) + abs(y), which is the same on histograms
@@ -32,7 +32,8 @@ public:
     static kernel gaussian(std::optional<double> sigma = {});
     static kernel chi2(std::optional<double> sigma = {});
     //! By the name that name() gives. Parameters that the family lacks are ignored.
-    static kernel named(const std::string& name, int degree, double offset, std::optional<double> sigma);
+    static kernel named(const std::string& name, int degree, double offset,
+                        std::optional<double> sigma);
 
     family kind() const { return d_family; }
     std::string name() const;

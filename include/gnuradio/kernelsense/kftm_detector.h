@@ -21,7 +21,8 @@ class kftm_detector : virtual public gr::sync_block
 public:
     using sptr = std::shared_ptr<kftm_detector>;
     //! With no template, windows are `invalid` until one arrives.
-    static sptr make(bool iq, std::vector<signal_template> templates, noise_source noise, const sensing_settings& settings, std::size_t vlen = 1);
+    static sptr make(bool iq, std::vector<signal_template> templates, noise_source noise,
+                     const sensing_settings& settings, std::size_t vlen = 1);
 
     virtual void set_templates(std::vector<signal_template> templates) = 0;
     virtual void set_noise(noise_source noise) = 0;

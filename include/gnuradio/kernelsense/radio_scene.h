@@ -15,8 +15,8 @@ struct transmitter {
 
 struct radio_scene {
     std::vector<transmitter> transmitters;
-    bool antenna = true;          //!< without it, there is only the receiver's own noise
-    double site_noise_db = 2;     //!< how far the antenna lifts the floor, give or take half
+    bool antenna = true;      //!< without it, there is only the receiver's own noise
+    double site_noise_db = 2; //!< how far the antenna lifts the floor, give or take half
     double tuning_error_ppm = 50;
     double settle = 0.004;        //!< s between a retune's tag and good samples
     double overflow_interval = 1; //!< mean s between overflows, or 0 for none

@@ -88,7 +88,8 @@ class window_judge;
 class sensor_setup
 {
 public:
-    sensor_setup(std::vector<signal_template> templates, noise_source noise, const sensing_settings& settings, bool iq);
+    sensor_setup(std::vector<signal_template> templates, noise_source noise,
+                 const sensing_settings& settings, bool iq);
     sensor_setup(sensor_setup&&) noexcept;
     sensor_setup& operator=(sensor_setup&&) noexcept;
     ~sensor_setup();

@@ -89,6 +89,7 @@ private:
 };
 
 //! |rho| of Algorithm 1 for frames in rows, in double precision, with nothing rescaled.
-double kftm_similarity(const kernel& k, rows_view<double> training, rows_view<double> received, bool centered, bool iq);
+double kftm_similarity(const kernel& k, rows_view<double> training, rows_view<double> received,
+                       bool centered, bool iq);
 
 } // namespace gr::kernelsense

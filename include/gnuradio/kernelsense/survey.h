@@ -10,7 +10,8 @@ struct channel {
     std::string name;
     double frequency = 0; //!< Hz, its middle
     double width = 0;     //!< Hz
-    //! Spectral ones. Those that do not roam are sought where the channel's lower edge is in view.
+    //! Spectral ones. Those that do not roam are sought where the channel's lower edge is in
+    //! view.
     std::vector<signal_template> templates;
 };
 
@@ -38,8 +39,8 @@ struct sweep_settings {
     std::size_t sweeps = 0;   //!< 0 means no end
     double pfa = 0.01;        //!< for one window of a whole channel
     double settle = default_settle;
-    bool tagged = true;       //!< the radio confirms a retune with an rx_freq tag, as UHD does
-    double patience = 1;      //!< seconds of stream to wait for that
+    bool tagged = true;  //!< the radio confirms a retune with an rx_freq tag, as UHD does
+    double patience = 1; //!< seconds of stream to wait for that
 
     std::size_t window_size() const;
 };
@@ -51,7 +52,8 @@ public:
     //! Gives the noise of a stop, by its number, or nothing if none was recorded there.
     using noise_lookup = std::function<std::optional<noise_source>(std::size_t)>;
 
-    band_judge(const std::vector<channel>& channels, const sweep_settings& settings, const noise_lookup& noise);
+    band_judge(const std::vector<channel>& channels, const sweep_settings& settings,
+               const noise_lookup& noise);
 
     decision judge(std::size_t stop, sample_view window);
     //! One decision for a channel, from one at each of its stops.

@@ -16,7 +16,8 @@ class sweeper : virtual public gr::sync_block
 {
 public:
     using sptr = std::shared_ptr<sweeper>;
-    static sptr make(const std::vector<channel>& channels, const sweep_settings& settings, const band_judge::noise_lookup& noise);
+    static sptr make(const std::vector<channel>& channels, const sweep_settings& settings,
+                     const band_judge::noise_lookup& noise);
 
     virtual double sensitivity_db(std::size_t channel, bool faded) = 0;
 };

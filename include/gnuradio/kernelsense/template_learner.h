@@ -18,8 +18,9 @@ class template_learner : virtual public gr::sync_block
 public:
     using sptr = std::shared_ptr<template_learner>;
     //! With `vlen` over one the input is frames, which set the template's frame and hop.
-    static sptr make(bool iq, double sample_rate, const learning_settings& settings, std::size_t samples, const std::string& path = "",
-                     bool at_start = true, std::size_t vlen = 1);
+    static sptr make(bool iq, double sample_rate, const learning_settings& settings,
+                     std::size_t samples, const std::string& path = "", bool at_start = true,
+                     std::size_t vlen = 1);
 
     virtual void learn() = 0;
     //! The last template that it learned.

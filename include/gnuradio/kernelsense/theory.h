@@ -27,6 +27,7 @@ double quadratic_dimension(std::size_t n, bool with_offset);
  * `eigengap` between its top two eigenvalues. It has the factor 2 that a two-sided bound needs
  * and the paper omits. Where the paper's c_i is not positive it says nothing, and returns one.
  */
-double concentration_bound(const kernel& k, double epsilon, std::size_t frames, double radius, double eigengap, bool centered);
+double concentration_bound(const kernel& k, double epsilon, std::size_t frames, double radius,
+                           double eigengap, bool centered);
 
 } // namespace gr::kernelsense::theory

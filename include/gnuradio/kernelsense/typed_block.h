@@ -10,7 +10,10 @@ struct typed_block {
     using sptr = typename Block::sptr;
 
     template <class... Args>
-    static sptr make(Args&&... args) { return Block::make(iq, std::forward<Args>(args)...); }
+    static sptr make(Args&&... args)
+    {
+        return Block::make(iq, std::forward<Args>(args)...);
+    }
 };
 
 } // namespace gr::kernelsense

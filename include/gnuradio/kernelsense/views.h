@@ -16,10 +16,15 @@ struct rows_view {
 
     rows_view() = default;
     rows_view(const T* first, std::size_t n_rows, std::size_t n_cols, std::size_t step = 0)
-        : data(first), rows(n_rows), cols(n_cols), stride(step != 0 ? step : n_cols) {}
+        : data(first), rows(n_rows), cols(n_cols), stride(step != 0 ? step : n_cols)
+    {
+    }
 
     const T* row(std::size_t i) const { return data + i * stride; }
-    rows_view slice(std::size_t first, std::size_t count) const { return { row(first), count, cols, stride }; }
+    rows_view slice(std::size_t first, std::size_t count) const
+    {
+        return { row(first), count, cols, stride };
+    }
 };
 
 //! Borrowed real or IQ samples. IQ is stored as I then Q.
@@ -29,13 +34,21 @@ struct sample_view {
     bool iq = false;
 
     sample_view() = default;
-    sample_view(const float* first, std::size_t count, bool is_iq = false) : data(first), size(count), iq(is_iq) {}
+    sample_view(const float* first, std::size_t count, bool is_iq = false)
+        : data(first), size(count), iq(is_iq)
+    {
+    }
     sample_view(const std::complex<float>* first, std::size_t count)
-        : data(reinterpret_cast<const float*>(first)), size(count), iq(true) {}
+        : data(reinterpret_cast<const float*>(first)), size(count), iq(true)
+    {
+    }
 
     std::size_t width() const { return iq ? 2 : 1; }
     std::size_t floats() const { return size * width(); }
-    sample_view slice(std::size_t first, std::size_t count) const { return { data + first * width(), count, iq }; }
+    sample_view slice(std::size_t first, std::size_t count) const
+    {
+        return { data + first * width(), count, iq };
+    }
 };
 
 //! Owned real or IQ samples.

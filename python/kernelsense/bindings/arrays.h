@@ -22,7 +22,8 @@ using unlocked = py::call_guard<py::gil_scoped_release>;
 template <class T>
 rows_view<T> rows_of(const array<T>& a)
 {
-    require(a.ndim() == 2, "expected a 2-D array, with a vector in each row, not {}-D", a.ndim());
+    require(a.ndim() == 2, "expected a 2-D array, with a vector in each row, not {}-D",
+            a.ndim());
     return rows_view<T>(a.data(), a.shape(0), a.shape(1));
 }
 
@@ -30,19 +31,24 @@ rows_view<T> rows_of(const array<T>& a)
 template <class Use>
 auto with_rows(const py::array& a, Use use)
 {
-    return py::isinstance<array<float>>(a) ? use(rows_of(array<float>(a))) : use(rows_of(array<double>(a)));
+    return a.dtype().is(py::dtype::of<float>()) ? use(rows_of(array<float>(a)))
+                                                : use(rows_of(array<double>(a)));
 }
 
 //! The Python side has made it a contiguous float32 or complex64 array.
 inline sample_view samples_of(const py::array& a)
 {
     const bool iq = py::isinstance<array<std::complex<float>>>(a);
-    require(a.ndim() == 1 && (iq || py::isinstance<array<float>>(a)), "samples must be a contiguous 1-D float32 or complex64 array");
+    require(a.ndim() == 1 && (iq || py::isinstance<array<float>>(a)),
+            "samples must be a contiguous 1-D float32 or complex64 array");
     return { static_cast<const float*>(a.data()), static_cast<std::size_t>(a.size()), iq };
 }
 
 template <class T>
-array<T> to_array(const std::vector<T>& values) { return array<T>(values.size(), values.data()); }
+array<T> to_array(const std::vector<T>& values)
+{
+    return array<T>(values.size(), values.data());
+}
 
 //! Runs `work` while other Python threads go on.
 template <class Work>
@@ -55,6 +61,7 @@ auto released(Work work)
 void bind_kernels(py::module& m);
 void bind_sensing(py::module& m);
 void bind_change(py::module& m);
+void bind_segmentation(py::module& m);
 void bind_blocks(py::module& m);
 void bind_survey(py::module& m);
 

@@ -19,19 +19,29 @@ std::vector<change_event> events_of(Work work)
 
 void bind_tests(py::module& m)
 {
-    py::class_<test_options>(m, "TestOptions").def(py::init<std::string, std::optional<kernel>, std::string, std::optional<double>, double, std::size_t, std::uint64_t>());
+    py::class_<test_options>(m, "TestOptions")
+        .def(py::init<std::string, std::optional<kernel>, std::string, std::optional<double>,
+                      double, std::size_t, std::uint64_t>());
     py::class_<test_result>(m, "TestResult")
         .def_readonly("statistic", &test_result::statistic)
         .def_readonly("p_value", &test_result::p_value)
         .def_readonly("details", &test_result::details);
-    m.def("two_sample_test", [](const array<double>& x, const array<double>& y, const test_options& options) {
-        return released([&, a = rows_of(x), b = rows_of(y)] { return two_sample_test(a, b, options); });
-    });
-    m.def("two_sample_test_on_gram", [](const array<double>& gram, std::size_t first_size, const test_options& options) {
-        return released([&, k = rows_of(gram)] { return two_sample_test(k, first_size, options); });
-    });
-    m.def("independence_test", [](const array<double>& x, const array<double>& y, const test_options& options, bool precomputed) {
-        return released([&, a = rows_of(x), b = rows_of(y)] { return independence_test(a, b, options, precomputed); });
+    m.def("two_sample_test",
+          [](const array<double>& x, const array<double>& y, const test_options& options) {
+              return released([&, a = rows_of(x), b = rows_of(y)] {
+                  return two_sample_test(a, b, options);
+              });
+          });
+    m.def("two_sample_test_on_gram",
+          [](const array<double>& gram, std::size_t first_size, const test_options& options) {
+              return released(
+                  [&, k = rows_of(gram)] { return two_sample_test(k, first_size, options); });
+          });
+    m.def("independence_test", [](const array<double>& x, const array<double>& y,
+                                  const test_options& options, bool precomputed) {
+        return released([&, a = rows_of(x), b = rows_of(y)] {
+            return independence_test(a, b, options, precomputed);
+        });
     });
 }
 
@@ -41,31 +51,52 @@ void bind_change(py::module& m)
 {
     bind_tests(m);
     m.attr("LEARNING_VECTORS") = sliding_detector::learning_vectors;
-    py::class_<change_event>(m, "ChangeEvent").def("to_message", [](const change_event& event) { return to_pdu(event); });
-    py::class_<change_settings>(m, "ChangeSettings").def(py::init<std::size_t, std::string, double, std::optional<kernel>, bool>());
+    py::class_<change_event>(m, "ChangeEvent").def("to_message", [](const change_event& event) {
+        return to_pdu(event);
+    });
+    py::class_<change_settings>(m, "ChangeSettings")
+        .def(py::init<std::size_t, std::string, double, std::optional<kernel>, bool>());
     py::class_<sliding_detector>(m, "SlidingDetector")
         .def(py::init<std::size_t, change_settings>())
-        .def("calibrate", [](sliding_detector& self, const array<double>& reference) { released([&, rows = rows_of(reference)] { self.calibrate(rows); }); })
-        .def("push", [](sliding_detector& self, const py::array& vectors) {
-            return with_rows(vectors, [&](auto rows) { return events_of([&](auto& events) { self.push(rows, events); }); });
-        })
+        .def("calibrate",
+             [](sliding_detector& self, const array<double>& reference) {
+                 released([&, rows = rows_of(reference)] { self.calibrate(rows); });
+             })
+        .def("push",
+             [](sliding_detector& self, const py::array& vectors) {
+                 return with_rows(vectors, [&](auto rows) {
+                     return events_of([&](auto& events) { self.push(rows, events); });
+                 });
+             })
         .def("distance", &sliding_detector::distance);
 
-    py::class_<monitor_settings>(m, "MonitorSettings").def(py::init<double, double, double, std::optional<double>, double>());
+    py::class_<monitor_settings>(m, "MonitorSettings")
+        .def(py::init<double, double, double, std::optional<double>, double>());
     py::class_<spectrum_monitor>(m, "SpectrumMonitor")
         .def(py::init<monitor_settings, bool>())
         .def("mark", &spectrum_monitor::mark)
-        .def("push", [](spectrum_monitor& self, const py::array& samples) { return events_of([&, view = samples_of(samples)](auto& events) { self.push(view, events); }); })
-        .def("finish", [](spectrum_monitor& self) { return events_of([&](auto& events) { self.finish(events); }); });
+        .def("push",
+             [](spectrum_monitor& self, const py::array& samples) {
+                 return events_of([&, view = samples_of(samples)](auto& events) {
+                     self.push(view, events);
+                 });
+             })
+        .def("finish", [](spectrum_monitor& self) {
+            return events_of([&](auto& events) { self.finish(events); });
+        });
 
     m.def("power_spectra", [](const py::array& samples, std::size_t bins, std::size_t average) {
-        require(bins >= 2 && bins <= 65536 && bins % 2 == 0 && average >= 1 && average <= (1U << 30), "bins must be even, from 2 to 65536, and average at least 1");
+        require(bins >= 2 && bins <= 65536 && bins % 2 == 0 && average >= 1 &&
+                    average <= (1U << 30),
+                "bins must be even, from 2 to 65536, and average at least 1");
         const sample_view view = samples_of(samples);
         frame_spectrum spectrum(bins, view.iq);
         const std::size_t span = spectrum.frame() * average;
         array<float> out({ view.size / span, bins });
         released([&, rows = out.mutable_data()] {
-            for (std::size_t i = 0; i < view.size / span; ++i) { spectrum.power(view.slice(i * span, span), rows + i * bins); }
+            for (std::size_t i = 0; i < view.size / span; ++i) {
+                spectrum.power(view.slice(i * span, span), rows + i * bins);
+            }
         });
         return out;
     });

@@ -18,6 +18,7 @@ PYBIND11_MODULE(kernelsense_python, m)
     bind_kernels(m);
     bind_sensing(m);
     bind_change(m);
+    bind_segmentation(m);
     bind_blocks(m);
     bind_survey(m);
 }

@@ -13,7 +13,8 @@ struct decision_batch {
     array<T> column(Get get) const
     {
         array<T> values(decisions.size());
-        std::transform(decisions.begin(), decisions.end(), values.mutable_data(), std::mem_fn(get));
+        std::transform(decisions.begin(), decisions.end(), values.mutable_data(),
+                       std::mem_fn(get));
         return values;
     }
 
@@ -22,28 +23,42 @@ struct decision_batch {
     {
         std::vector<std::string> found;
         array<std::int32_t> codes(decisions.size());
-        std::transform(decisions.begin(), decisions.end(), codes.mutable_data(), [&](const decision& d) {
-            const auto code = std::find(found.begin(), found.end(), get(d)) - found.begin();
-            if (code == static_cast<std::ptrdiff_t>(found.size())) { found.push_back(get(d)); }
-            return code;
-        });
+        std::transform(
+            decisions.begin(), decisions.end(), codes.mutable_data(), [&](const decision& d) {
+                const auto code = std::find(found.begin(), found.end(), get(d)) - found.begin();
+                if (code == static_cast<std::ptrdiff_t>(found.size())) {
+                    found.push_back(get(d));
+                }
+                return code;
+            });
         return py::module::import("numpy").attr("array")(found, "dtype"_a = "str")[codes];
     }
 
     py::dict columns() const
     {
-        return py::dict("state"_a = words([](const decision& d) { return name_of(d.verdict); }), "reason"_a = words([](const decision& d) { return d.reason; }),
-                        "match"_a = words([](const decision& d) { return d.match; }), "start"_a = column<std::int64_t>(&decision::start),
-                        "length"_a = column<std::int64_t>(&decision::length), "time"_a = column<double>(&decision::time), "duration"_a = column<double>(&decision::duration), "frequency"_a = column<double>(&decision::frequency),
-                        "p_value"_a = column<double>(&decision::p_value), "statistic"_a = column<double>(&decision::statistic), "threshold"_a = column<double>(&decision::threshold),
-                        "snr_db"_a = column<double>(&decision::snr_db), "offset"_a = column<double>(&decision::offset), "level_db"_a = column<double>(&decision::level_db),
+        return py::dict("state"_a = words([](const decision& d) { return name_of(d.verdict); }),
+                        "reason"_a = words([](const decision& d) { return d.reason; }),
+                        "match"_a = words([](const decision& d) { return d.match; }),
+                        "start"_a = column<std::int64_t>(&decision::start),
+                        "length"_a = column<std::int64_t>(&decision::length),
+                        "time"_a = column<double>(&decision::time),
+                        "duration"_a = column<double>(&decision::duration),
+                        "frequency"_a = column<double>(&decision::frequency),
+                        "p_value"_a = column<double>(&decision::p_value),
+                        "statistic"_a = column<double>(&decision::statistic),
+                        "threshold"_a = column<double>(&decision::threshold),
+                        "snr_db"_a = column<double>(&decision::snr_db),
+                        "offset"_a = column<double>(&decision::offset),
+                        "level_db"_a = column<double>(&decision::level_db),
                         "pilot_only"_a = column<bool>(&decision::pilot_only));
     }
 
     std::string json_lines() const
     {
         std::string text;
-        for (const decision& d : decisions) { text += to_json_line(to_pdu(d)) + "\n"; }
+        for (const decision& d : decisions) {
+            text += to_json_line(to_pdu(d)) + "\n";
+        }
         return text;
     }
 };
@@ -61,38 +76,78 @@ void bind_templates(py::module& m)
         .def_readonly("frame", &t::frame)
         .def_readonly("hop", &t::hop)
         .def_property_readonly("method", [](const t& self) { return name_of(self.how); })
-        .def_property_readonly("kernel", [](const t& self) { return self.how == method::kftm || self.how == method::ftm ? std::optional(self.similarity) : std::nullopt; })
-        .def_property_readonly("fills_band", [](const t& self) { return self.shape.fills_band; })
-        .def_property("roams", [](const t& self) { return self.shape.roams; }, [](t& self, bool roams) { self.shape.roams = roams; }, "Whether it is sought anywhere in the band.")
-        .def_property_readonly("center", [](const t& self) { return self.shape.center; }, "Hz from the centre of the recording to the middle of the signal.")
-        .def_property_readonly("spectrum", [](const t& self) { return to_array(self.shape.spectrum); }, "The share of the power in each bin, lines left out.")
-        .def_property_readonly("frequencies", [](const t& self) {
-            std::vector<double> centers(self.shape.spectrum.size());
-            for (std::size_t k = 0; k < centers.size(); ++k) { centers[k] = self.shape.first_frequency + (k + 0.5) * self.shape.bin_width; }
-            return to_array(centers);
-        })
-        .def_property_readonly("lines", [](const t& self) {
-            std::vector<std::pair<double, double>> lines;
-            for (const auto& line : self.shape.lines) { lines.emplace_back(line.frequency, line.power); }
-            return lines;
-        }, "(Hz, share of the power) of each pilot or carrier.")
+        .def_property_readonly("kernel",
+                               [](const t& self) {
+                                   return self.how == method::kftm || self.how == method::ftm
+                                              ? std::optional(self.similarity)
+                                              : std::nullopt;
+                               })
+        .def_property_readonly("fills_band",
+                               [](const t& self) { return self.shape.fills_band; })
+        .def_property(
+            "roams", [](const t& self) { return self.shape.roams; },
+            [](t& self, bool roams) { self.shape.roams = roams; },
+            "Whether it is sought anywhere in the band.")
+        .def_property_readonly(
+            "center", [](const t& self) { return self.shape.center; },
+            "Hz from the centre of the recording to the middle of the signal.")
+        .def_property_readonly(
+            "spectrum", [](const t& self) { return to_array(self.shape.spectrum); },
+            "The share of the power in each bin, lines left out.")
+        .def_property_readonly("frequencies",
+                               [](const t& self) {
+                                   std::vector<double> centers(self.shape.spectrum.size());
+                                   for (std::size_t k = 0; k < centers.size(); ++k) {
+                                       centers[k] = self.shape.first_frequency +
+                                                    (k + 0.5) * self.shape.bin_width;
+                                   }
+                                   return to_array(centers);
+                               })
+        .def_property_readonly(
+            "lines",
+            [](const t& self) {
+                std::vector<std::pair<double, double>> lines;
+                for (const auto& line : self.shape.lines) {
+                    lines.emplace_back(line.frequency, line.power);
+                }
+                return lines;
+            },
+            "(Hz, share of the power) of each pilot or carrier.")
         .def("save", &t::save, "path"_a)
         .def_static("load", &t::load, "path"_a)
-        .def("to_message", [](const t& self) { return to_pdu(self); }, "The PDU that a detector's template port takes.")
+        .def(
+            "to_message", [](const t& self) { return to_pdu(self); },
+            "The PDU that a detector's template port takes.")
         .def_static("from_message", template_from, "message"_a)
-        .def("__repr__", [](const t& self) { return fmt::format("<Template '{}': {}, {} at {:.10g} S/s>", self.name, name_of(self.how), self.iq ? "IQ" : "real", self.sample_rate); })
-        .def(py::pickle([](const t& self) { return self.to_json(); }, [](const std::string& text) { return t::from_json(text); }));
+        .def("__repr__",
+             [](const t& self) {
+                 return fmt::format("<Template '{}': {}, {} at {:.10g} S/s>", self.name,
+                                    name_of(self.how), self.iq ? "IQ" : "real",
+                                    self.sample_rate);
+             })
+        .def(py::pickle([](const t& self) { return self.to_json(); },
+                        [](const std::string& text) { return t::from_json(text); }));
 
     py::class_<learning_settings>(m, "LearningSettings")
-        .def(py::init([](const std::string& how, std::optional<kernel> k, bool centered, std::size_t frame, std::size_t hop, std::size_t frames, std::optional<double> frequency, std::string name) {
-            return learning_settings{ method_named(how), k, centered, frame, hop, frames, frequency, std::move(name) };
+        .def(py::init([](const std::string& how, std::optional<kernel> k, bool centered,
+                         std::size_t frame, std::size_t hop, std::size_t frames,
+                         std::optional<double> frequency, std::string name) {
+            return learning_settings{
+                method_named(how), k, centered, frame, hop, frames, frequency, std::move(name)
+            };
         }));
     py::class_<learner>(m, "Learner")
         .def(py::init<double, learning_settings>())
-        .def("push", [](learner& self, const py::array& samples) { released([&, view = samples_of(samples)] { self.push(view); }); })
+        .def("push",
+             [](learner& self, const py::array& samples) {
+                 released([&, view = samples_of(samples)] { self.push(view); });
+             })
         .def("finish", &learner::finish, unlocked());
-    m.def("kftm_similarity", [](const kernel& k, const array<double>& training, const array<double>& received, bool centered, bool iq) {
-        return released([&, x = rows_of(training), y = rows_of(received)] { return kftm_similarity(k, x, y, centered, iq); });
+    m.def("kftm_similarity", [](const kernel& k, const array<double>& training,
+                                const array<double>& received, bool centered, bool iq) {
+        return released([&, x = rows_of(training), y = rows_of(received)] {
+            return kftm_similarity(k, x, y, centered, iq);
+        });
     });
 }
 
@@ -106,17 +161,28 @@ void bind_sensing(py::module& m)
     m.attr("LEAST_NOISE_WINDOWS") = least_noise_windows;
     m.def("same_rate", same_rate);
 
-    py::class_<radio_mark>(m, "RadioMark").def(py::init([](std::uint64_t index, std::optional<std::pair<std::uint64_t, double>> time, std::optional<double> rate, std::optional<double> frequency, bool gap) {
-        return radio_mark{ index, time ? std::optional(radio_mark::instant{ time->first, time->second }) : std::nullopt, rate, frequency, gap };
-    }));
+    py::class_<radio_mark>(m, "RadioMark")
+        .def(py::init(
+            [](std::uint64_t index, std::optional<std::pair<std::uint64_t, double>> time,
+               std::optional<double> rate, std::optional<double> frequency, bool gap) {
+                return radio_mark{ index,
+                                   time ? std::optional(
+                                              radio_mark::instant{ time->first, time->second })
+                                        : std::nullopt,
+                                   rate, frequency, gap };
+            }));
     py::class_<noise_source>(m, "NoiseSource")
         .def_static("white", noise_source::white)
         .def_static("stream", noise_source::stream)
-        .def_static("recording", [](const py::array& samples, std::optional<double> rate) { return noise_source::recording(samples_of(samples), rate); });
+        .def_static("recording", [](const py::array& samples, std::optional<double> rate) {
+            return noise_source::recording(samples_of(samples), rate);
+        });
 
     using s = sensing_settings;
     py::class_<s>(m, "SensingSettings")
-        .def(py::init<double, std::size_t, double, std::optional<double>, std::optional<double>, double, double, std::optional<std::pair<double, double>>, bool, std::uint64_t>())
+        .def(py::init<double, std::size_t, double, std::optional<double>, std::optional<double>,
+                      double, double, std::optional<std::pair<double, double>>, bool,
+                      std::uint64_t>())
         .def_readonly("sample_rate", &s::sample_rate)
         .def_readonly("pfa", &s::pfa)
         .def_readonly("max_offset", &s::max_offset)
@@ -129,14 +195,22 @@ void bind_sensing(py::module& m)
         .def(py::init<>())
         .def("columns", &decision_batch::columns)
         .def("json_lines", &decision_batch::json_lines)
-        .def("append", [](decision_batch& self, const pmt::pmt_t& pdu) { self.decisions.push_back(decision_from(pdu)); });
+        .def("append", [](decision_batch& self, const pmt::pmt_t& pdu) {
+            self.decisions.push_back(decision_from(pdu));
+        });
     py::class_<stream_sensor>(m, "StreamSensor")
-        .def(py::init([](std::vector<signal_template> templates, noise_source noise, const s& settings, bool iq) {
-            return released([&] { return std::make_unique<stream_sensor>(sensor_setup(std::move(templates), std::move(noise), settings, iq)); });
+        .def(py::init([](std::vector<signal_template> templates, noise_source noise,
+                         const s& settings, bool iq) {
+            return released([&] {
+                return std::make_unique<stream_sensor>(
+                    sensor_setup(std::move(templates), std::move(noise), settings, iq));
+            });
         }))
         .def("mark", &stream_sensor::mark)
         .def("sensitivity_db", &stream_sensor::sensitivity_db, unlocked())
-        .def("push", [](stream_sensor& self, const py::array& samples, decision_batch& batch) { released([&, view = samples_of(samples)] { self.push(view, batch.decisions); }); });
+        .def("push", [](stream_sensor& self, const py::array& samples, decision_batch& batch) {
+            released([&, view = samples_of(samples)] { self.push(view, batch.decisions); });
+        });
 }
 
 } // namespace gr::kernelsense

@@ -7,7 +7,15 @@ from ..kernelsense_python import Template
 from .inputs import add_recording_options, is_batch, open_input, run_batch
 from .output import Table, emit, printable
 
-COLUMNS = {"format": "<9", "samples": ">12", "sample_rate": ">12.10g", "center_frequency": ">16.12g", "duration": ">10.4g", "channels": ">8", "captures": ">8"}
+COLUMNS = {
+    "format": "<9",
+    "samples": ">12",
+    "sample_rate": ">12.10g",
+    "center_frequency": ">16.12g",
+    "duration": ">10.4g",
+    "channels": ">8",
+    "captures": ">8",
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,11 +24,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def describe_template(t: Template) -> dict[str, Any]:
     facts = {
-        "format": "template", "name": t.name, "method": t.method, "iq": t.iq, "sample_rate": t.sample_rate, "center_frequency": t.center_frequency,
-        "samples": t.samples_learned, "fills_band": t.fills_band, "lines": [round(frequency, 1) for frequency, _ in t.lines[:8]],
+        "format": "template",
+        "name": t.name,
+        "method": t.method,
+        "iq": t.iq,
+        "sample_rate": t.sample_rate,
+        "center_frequency": t.center_frequency,
+        "samples": t.samples_learned,
+        "fills_band": t.fills_band,
+        "lines": [round(frequency, 1) for frequency, _ in t.lines[:8]],
     }
     if t.method != "spectral":
-        facts |= {"kernel": t.kernel and repr(t.kernel), "centered": t.centered, "frame": t.frame, "hop": t.hop}
+        facts |= {
+            "kernel": t.kernel and repr(t.kernel),
+            "centered": t.centered,
+            "frame": t.frame,
+            "hop": t.hop,
+        }
     return facts
 
 
@@ -30,8 +50,14 @@ def describe(args: argparse.Namespace, path: str) -> dict[str, Any]:
     r = open_input(args, path)
     count = sum(map(len, r.chunks())) if r.count is None else r.count
     return {
-        "format": r.format, "iq": r.iq, "samples": count, "sample_rate": r.sample_rate, "center_frequency": r.center_frequency,
-        "duration": count / r.sample_rate, "channels": r.channels, "captures": max(1, len(r.marks)),
+        "format": r.format,
+        "iq": r.iq,
+        "samples": count,
+        "sample_rate": r.sample_rate,
+        "center_frequency": r.center_frequency,
+        "duration": count / r.sample_rate,
+        "channels": r.channels,
+        "captures": max(1, len(r.marks)),
     }
 
 
@@ -39,7 +65,12 @@ def print_facts(facts: dict[str, Any], as_json: bool) -> None:
     if as_json:
         Table({}, True).row(facts)
     else:
-        emit("".join(f"{key:<17} {printable('-' if value in (None, '', []) else str(value))}\n" for key, value in facts.items()))
+        emit(
+            "".join(
+                f"{key:<17} {printable('-' if value in (None, '', []) else str(value))}\n"
+                for key, value in facts.items()
+            )
+        )
 
 
 def run(args: argparse.Namespace) -> int:

@@ -15,14 +15,22 @@ METHODS = ("spectral", "ftm", "kftm", "energy", "mme", "agm")
 
 
 def add_kernel_options(parser: argparse.ArgumentParser, default: str) -> None:
-    parser.add_argument("--kernel", choices=("linear", "polynomial", "gaussian", "chi2"), help=f"(default: {default})")
+    parser.add_argument(
+        "--kernel",
+        choices=("linear", "polynomial", "gaussian", "chi2"),
+        help=f"(default: {default})",
+    )
     parser.add_argument("--degree", type=int, help="of the polynomial kernel (default: 2)")
     parser.add_argument("--offset", type=float, help="of the polynomial kernel (default: 1)")
     parser.add_argument("--sigma", type=float, help="of the other two (default: from the data)")
 
 
 def kernel_of(args: argparse.Namespace) -> Kernel | None:
-    given = {key: value for key in ("degree", "offset", "sigma") if (value := getattr(args, key)) is not None}
+    given = {
+        key: value
+        for key in ("degree", "offset", "sigma")
+        if (value := getattr(args, key)) is not None
+    }
     if not args.kernel and not given:
         return None
     return Kernel.named(args.kernel or ("gaussian" if "sigma" in given else "polynomial"), **given)
@@ -30,7 +38,13 @@ def kernel_of(args: argparse.Namespace) -> Kernel | None:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_recording_options(parser)
-    parser.add_argument("-o", "--output", required=True, metavar="TEMPLATE", help="the file to write, or for many recordings a folder")
+    parser.add_argument(
+        "-o",
+        "--output",
+        required=True,
+        metavar="TEMPLATE",
+        help="the file to write, or for many recordings a folder",
+    )
     parser.add_argument("--method", choices=METHODS, default="spectral", help="(default: spectral)")
     parser.add_argument("--name", help="what decisions call it (default: the template file's name)")
     add_kernel_options(parser, "polynomial; for --method kftm")
@@ -40,14 +54,26 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def learn_file(args: argparse.Namespace, path: str) -> dict[str, Any]:
-    output = os.path.join(args.output, os.path.basename(path) + ".kst") if is_batch(args) else args.output
+    output = (
+        os.path.join(args.output, os.path.basename(path) + ".kst")
+        if is_batch(args)
+        else args.output
+    )
     recording = open_input(args, path)
     if os.path.isfile(output) and os.path.getsize(output):
         with open(output, "rb") as existing:
             if b'"checksum"' not in existing.read(4096):
                 raise ValueError(f"{output} exists and is not a template, so it is not replaced")
     with progress(recording):
-        template = learn(recording, method=args.method, kernel=kernel_of(args), centered=args.centered, frame=args.frame, hop=args.hop, name=args.name or pathlib.Path(output).stem)
+        template = learn(
+            recording,
+            method=args.method,
+            kernel=kernel_of(args),
+            centered=args.centered,
+            frame=args.frame,
+            hop=args.hop,
+            name=args.name or pathlib.Path(output).stem,
+        )
     with uninterrupted():
         template.save(output)
     return {"template": output} | describe_template(template)

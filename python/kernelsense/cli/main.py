@@ -28,10 +28,15 @@ COMMANDS = {
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
-    parser = argparse.ArgumentParser(prog="kernelsense", description="Spectrum sensing and change detection at a false-alarm rate that you choose.")
+    parser = argparse.ArgumentParser(
+        prog="kernelsense",
+        description="Spectrum sensing and change detection at a false-alarm rate that you choose.",
+    )
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, summary in COMMANDS.items():
-        command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+        command = commands.add_parser(
+            name, help=summary, description=f"{summary[0].upper()}{summary[1:]}."
+        )
         if words[:1] == [name]:  # the others need not be imported
             module = importlib.import_module(f".{name}", __package__)
             module.add_arguments(command)

@@ -17,7 +17,10 @@ from ..recordings.recording import Recording
 def uninterrupted() -> Iterator[None]:
     """Holds back Ctrl-C until the block ends."""
     caught: list[int] = []
-    handlers = {s: signal.signal(s, lambda number, _: caught.append(number)) for s in (signal.SIGINT, signal.SIGTERM)}
+    handlers = {
+        s: signal.signal(s, lambda number, _: caught.append(number))
+        for s in (signal.SIGINT, signal.SIGTERM)
+    }
     try:
         yield
     finally:
@@ -31,10 +34,12 @@ def emit(lines: str) -> None:
     if lines:
         from tqdm import tqdm
 
-        with uninterrupted(), tqdm.external_write_mode() if sys.stdout.isatty() else contextlib.nullcontext():
+        with uninterrupted(), (
+            tqdm.external_write_mode() if sys.stdout.isatty() else contextlib.nullcontext()
+        ):
             left = memoryview(lines.encode(sys.stdout.encoding, "backslashreplace"))
             while left:  # a signal can cut a write to a pipe short
-                left = left[os.write(sys.stdout.fileno(), left):]
+                left = left[os.write(sys.stdout.fileno(), left) :]
 
 
 def note(text: str) -> None:
@@ -66,7 +71,12 @@ class Table:
 
     def row(self, values: Mapping[str, Any]) -> None:
         if self._as_json:
-            emit(json.dumps({key: None if is_missing(value) else value for key, value in values.items()}) + "\n")
+            emit(
+                json.dumps(
+                    {key: None if is_missing(value) else value for key, value in values.items()}
+                )
+                + "\n"
+            )
             return
         if not self._started:
             self._started = True
@@ -81,7 +91,10 @@ class Table:
         for key, style in self._columns.items():
             value = values.get(key)
             if is_missing(value) or isinstance(value, (str, bool)):
-                value, style = printable("-" if is_missing(value) else str(value)), style.split(".")[0]
+                value, style = (
+                    printable("-" if is_missing(value) else str(value)),
+                    style.split(".")[0],
+                )
             cells.append(format(value, style))
         return "  ".join(cells).rstrip()
 

@@ -30,8 +30,14 @@ def add_radio_options(parser: argparse.ArgumentParser, required: bool = False) -
     choice = group.add_mutually_exclusive_group(required=required)
     choice.add_argument("--uhd", metavar="ARGS", help="a USRP, such as type=b200")
     choice.add_argument("--soapy", metavar="ARGS", help="a Soapy device, such as driver=rtlsdr")
-    choice.add_argument("--simulate", action="store_true", help="a simulated radio, with television in the US UHF band")
-    group.add_argument("--gain", type=float, default=30, help="dB (default: 30); record the noise at the same gain")
+    choice.add_argument(
+        "--simulate",
+        action="store_true",
+        help="a simulated radio, with television in the US UHF band",
+    )
+    group.add_argument(
+        "--gain", type=float, default=30, help="dB (default: 30); record the noise at the same gain"
+    )
     group.add_argument("--antenna", help="the radio's port, such as RX2")
     group.add_argument("--duration", help="how long to run, such as 90s or 24h")
     group.add_argument("--seed", type=int, default=0, help="of the simulation")
@@ -47,15 +53,30 @@ def uses_radio(args: argparse.Namespace) -> bool:
     return chosen
 
 
-def open_radio(args: argparse.Namespace, rate: float, frequency: float, scene: Sequence[Transmitter] | None = None, antenna: bool = True) -> Radio:
+def open_radio(
+    args: argparse.Namespace,
+    rate: float,
+    frequency: float,
+    scene: Sequence[Transmitter] | None = None,
+    antenna: bool = True,
+) -> Radio:
     if args.simulate:
-        return Radio(simulated_radio(rate, frequency, scene=scene, antenna=antenna, seed=args.seed), rate, settle=0.005)
+        return Radio(
+            simulated_radio(rate, frequency, scene=scene, antenna=antenna, seed=args.seed),
+            rate,
+            settle=0.005,
+        )
     try:
-        radio = _usrp(args, rate, frequency) if args.uhd is not None else _soapy(args, rate, frequency)
+        radio = (
+            _usrp(args, rate, frequency) if args.uhd is not None else _soapy(args, rate, frequency)
+        )
     except (RuntimeError, LookupError) as error:
         raise ValueError(f"cannot open the radio: {error}") from None
     if not same_rate(radio.sample_rate, rate):
-        raise ValueError(f"the radio cannot sample at {rate:.10g} S/s: its nearest rate is {radio.sample_rate:.10g}")
+        raise ValueError(
+            f"the radio cannot sample at {rate:.10g} S/s: its nearest rate is"
+            f" {radio.sample_rate:.10g}"
+        )
     return radio
 
 
@@ -91,14 +112,22 @@ def limited(args: argparse.Namespace, sample_rate: float) -> list[Any]:
     """The blocks that end a stream after --duration."""
     from gnuradio import blocks
 
-    return [blocks.head(gr.sizeof_gr_complex, sample_count(args.duration, sample_rate, "--duration"))] if args.duration else []
+    return (
+        [blocks.head(gr.sizeof_gr_complex, sample_count(args.duration, sample_rate, "--duration"))]
+        if args.duration
+        else []
+    )
 
 
 def endpoint(address: str) -> str:
     """A bare port is on loopback, so nothing is exposed by accident."""
     if not re.fullmatch(r"\d+|[^:/]+:\d+|(tcp|ipc)://.+", address):
         raise ValueError(f"'{address}' is not a port, HOST:PORT or tcp://HOST:PORT")
-    return address if "://" in address else f"tcp://{address}" if ":" in address else f"tcp://127.0.0.1:{address}"
+    return (
+        address
+        if "://" in address
+        else f"tcp://{address}" if ":" in address else f"tcp://127.0.0.1:{address}"
+    )
 
 
 def publish(graph: Any, block: Any, address: str | None) -> None:

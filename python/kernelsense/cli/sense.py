@@ -22,55 +22,135 @@ from .output import Table, emit, note, progress
 from .radios import add_radio_options, limited, open_radio, run_behind, uses_radio
 
 STATES = ("present", "absent", "other", "invalid")
-RUN_COLUMNS = {"time": ">14.4f", "start": ">12", "windows": ">8", "state": "<8", "p_value": ">9.2g", "snr_db": ">7.1f", "reason": ""}
+RUN_COLUMNS = {
+    "time": ">14.4f",
+    "start": ">12",
+    "windows": ">8",
+    "state": "<8",
+    "p_value": ">9.2g",
+    "snr_db": ">7.1f",
+    "reason": "",
+}
 
 
 def add_detector_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--window", help="samples, or a time such as 4ms (default: about 4ms)")
-    parser.add_argument("--pfa", type=float, default=0.01, help="the chance of a false alarm in a window (default: 0.01)")
-    parser.add_argument("--max-offset", type=explained(hertz), metavar="HZ", help="carrier offsets to search each way (default: 25k or 60 ppm)")
+    parser.add_argument(
+        "--pfa",
+        type=float,
+        default=0.01,
+        help="the chance of a false alarm in a window (default: 0.01)",
+    )
+    parser.add_argument(
+        "--max-offset",
+        type=explained(hertz),
+        metavar="HZ",
+        help="carrier offsets to search each way (default: 25k or 60 ppm)",
+    )
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_recording_options(parser, "*")
-    parser.add_argument("--template", action="append", required=True, help=f"a file from learn, or {', '.join(BUILTIN_TEMPLATES)}; give it again to look for several")
+    parser.add_argument(
+        "--template",
+        action="append",
+        required=True,
+        help=(
+            f"a file from learn, or {', '.join(BUILTIN_TEMPLATES)}; give it again to look for"
+            " several"
+        ),
+    )
     noise = parser.add_mutually_exclusive_group(required=True)
-    noise.add_argument("--noise", help="a recording of this receiver with the transmitter off; 'stream' if the band is quiet at first; 'white' for simulations")
-    noise.add_argument("--noise-span", metavar="START:END", help="a quiet span of the recording itself, such as 0:500ms")
+    noise.add_argument(
+        "--noise",
+        help=(
+            "a recording of this receiver with the transmitter off; 'stream' if the band is quiet"
+            " at first; 'white' for simulations"
+        ),
+    )
+    noise.add_argument(
+        "--noise-span",
+        metavar="START:END",
+        help="a quiet span of the recording itself, such as 0:500ms",
+    )
     add_detector_options(parser)
-    parser.add_argument("--annotate", metavar="NEW.sigmf-meta", help="also write the results as SigMF annotations")
-    parser.add_argument("--publish", metavar="PORT", help="also send decisions by ZeroMQ, on loopback unless HOST:PORT is given; a file is then played in real time")
+    parser.add_argument(
+        "--annotate", metavar="NEW.sigmf-meta", help="also write the results as SigMF annotations"
+    )
+    parser.add_argument(
+        "--publish",
+        metavar="PORT",
+        help=(
+            "also send decisions by ZeroMQ, on loopback unless HOST:PORT is given; a file is then"
+            " played in real time"
+        ),
+    )
     add_radio_options(parser)
     parser.add_argument("--jobs", type=int, default=1, metavar="N", help="files to work on at once")
-    parser.add_argument("--cluster", metavar="ADDRESS", help="a Dask scheduler whose workers see the same files")
+    parser.add_argument(
+        "--cluster", metavar="ADDRESS", help="a Dask scheduler whose workers see the same files"
+    )
 
 
 def noise_of(args: argparse.Namespace, recording: Recording | None) -> Noise:
     if args.noise in ("white", "stream"):
         return str(args.noise)
     if args.noise:
-        return open_recording(args.noise, usual_format=args.format, usual_rate=args.rate or (recording and recording.sample_rate))
+        return open_recording(
+            args.noise,
+            usual_format=args.format,
+            usual_rate=args.rate or (recording and recording.sample_rate),
+        )
     if recording is None or recording.count is None:
-        raise ValueError("--noise-span needs a file; if a stream is quiet at first, give --noise stream")
+        raise ValueError(
+            "--noise-span needs a file; if a stream is quiet at first, give --noise stream"
+        )
     first, colon, last = args.noise_span.partition(":")
     start = sample_count(first or 0, recording.sample_rate, "--noise-span", 0)
     stop = sample_count(last or recording.count, recording.sample_rate, "--noise-span", 0)
     if not colon or not start < stop <= recording.count:
-        raise ValueError(f"--noise-span must be START:END within the recording's {recording.count} samples ({recording.count / recording.sample_rate:.4g}s), such as 0:500ms")
-    return dataclasses.replace(recording, count=stop - start, reader=lambda at, most: recording.reader(start + at, most))
+        raise ValueError(
+            f"--noise-span must be START:END within the recording's {recording.count} samples"
+            f" ({recording.count / recording.sample_rate:.4g}s), such as 0:500ms"
+        )
+    return dataclasses.replace(
+        recording, count=stop - start, reader=lambda at, most: recording.reader(start + at, most)
+    )
 
 
 def judge_file(args: argparse.Namespace, recording: Recording) -> Iterable[native.DecisionBatch]:
-    sensor = Sensor(args.template, noise_of(args, recording), recording.sample_rate, window=args.window, pfa=args.pfa, max_offset=args.max_offset, center_frequency=recording.center_frequency)
+    sensor = Sensor(
+        args.template,
+        noise_of(args, recording),
+        recording.sample_rate,
+        window=args.window,
+        pfa=args.pfa,
+        max_offset=args.max_offset,
+        center_frequency=recording.center_frequency,
+    )
     return sensor.play(recording)
 
 
-def judge_live(args: argparse.Namespace, recording: Recording | None) -> Iterable[native.DecisionBatch]:
+def judge_live(
+    args: argparse.Namespace, recording: Recording | None
+) -> Iterable[native.DecisionBatch]:
     """In a flowgraph, behind a radio or a recording that plays at its own rate."""
     from gnuradio import blocks
 
-    rate, frequency, iq = (recording.sample_rate, recording.center_frequency, recording.iq) if recording else (args.rate, args.frequency, True)
-    sensor = (sensor_c if iq else sensor_f)(args.template, noise_of(args, recording), rate, window=args.window, pfa=args.pfa, max_offset=args.max_offset, center_frequency=frequency)
+    rate, frequency, iq = (
+        (recording.sample_rate, recording.center_frequency, recording.iq)
+        if recording
+        else (args.rate, args.frequency, True)
+    )
+    sensor = (sensor_c if iq else sensor_f)(
+        args.template,
+        noise_of(args, recording),
+        rate,
+        window=args.window,
+        pfa=args.pfa,
+        max_offset=args.max_offset,
+        center_frequency=frequency,
+    )
     if recording:
         source = [recording_source(recording), blocks.throttle(8 if iq else 4, rate)]
     else:
@@ -91,20 +171,29 @@ def summarise(args: argparse.Namespace, path: str) -> dict[str, Any]:
 def sense_many(args: argparse.Namespace) -> int:
     columns = dict.fromkeys(("windows", *STATES), ">8")
     if not args.cluster:
-        with ThreadPoolExecutor(whole(args.jobs, "--jobs")) as threads:  # the work releases the interpreter
+        with ThreadPoolExecutor(
+            whole(args.jobs, "--jobs")
+        ) as threads:  # the work releases the interpreter
             return run_batch(args, summarise, columns, threads.map if args.jobs > 1 else map)
     from distributed import Client
 
     # Workers have working folders of their own.
     args.template = [os.path.abspath(t) if os.path.exists(t) else t for t in args.template]
-    args.noise = os.path.abspath(args.noise) if args.noise and os.path.exists(args.noise) else args.noise
+    args.noise = (
+        os.path.abspath(args.noise) if args.noise and os.path.exists(args.noise) else args.noise
+    )
     with Client(args.cluster, timeout=10) as client:
         return run_batch(args, summarise, columns, client.get_executor(pure=False).map, os.getcwd())
 
 
 def report(args: argparse.Namespace, batches: Iterable[native.DecisionBatch]) -> list[Run]:
     """Prints every decision as JSON, or each run of one state as a row. Returns the runs to annotate."""
-    table, merger, counts, kept = Table(RUN_COLUMNS, False), RunMerger(), collections.Counter[str](), []
+    table, merger, counts, kept = (
+        Table(RUN_COLUMNS, False),
+        RunMerger(),
+        collections.Counter[str](),
+        [],
+    )
 
     def show(runs: Iterable[Run]) -> None:
         for r in runs:
@@ -123,7 +212,10 @@ def report(args: argparse.Namespace, batches: Iterable[native.DecisionBatch]) ->
     finally:
         show(merger.finish())
     if not args.json:
-        note(f"{counts.total()} windows: " + ", ".join(f"{counts[state]} {state}" for state in STATES))
+        note(
+            f"{counts.total()} windows: "
+            + ", ".join(f"{counts[state]} {state}" for state in STATES)
+        )
     return kept
 
 
@@ -142,5 +234,9 @@ def run(args: argparse.Namespace) -> int:
     with progress(recording):
         runs = report(args, (judge_live if args.publish else judge_file)(args, recording))
     if args.annotate:
-        write_annotations(args.annotate, recording, (annotation(r.start, r.length, r.state, r.reason or r.match) for r in runs))
+        write_annotations(
+            args.annotate,
+            recording,
+            (annotation(r.start, r.length, r.state, r.reason or r.match) for r in runs),
+        )
     return 0

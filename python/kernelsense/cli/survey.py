@@ -19,22 +19,70 @@ from .inputs import add_json_option, explained
 from .output import Table, emit, note, uninterrupted
 from .radios import Radio, add_radio_options, limited, open_radio, publish
 
-COLUMNS = {"channel": "<12", "MHz": ">8.6g", "state": "<8", "windows": ">8", "occupancy": ">9.0%", "snr_db": ">7.1f", "note": ""}
+COLUMNS = {
+    "channel": "<12",
+    "MHz": ">8.6g",
+    "state": "<8",
+    "windows": ">8",
+    "occupancy": ">9.0%",
+    "snr_db": ">7.1f",
+    "note": "",
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--plan", default="us-uhf", help=f"{', '.join(BAND_PLANS)}, a range such as 470M:608M:6M, or a CSV file (default: us-uhf)")
-    parser.add_argument("--rate", type=explained(hertz), help="samples a second (default: 20M, or 2.4M with --soapy)")
-    parser.add_argument("--record-noise", metavar="NEW.sigmf-meta", help="with the antenna off: record the noise at each tuning, and stop")
-    parser.add_argument("--noise", metavar="FILE.sigmf-meta", help="that recording (a simulation makes its own)")
-    parser.add_argument("--template", action="append", help="what to look for, if not the plan's television and microphones")
+    parser.add_argument(
+        "--plan",
+        default="us-uhf",
+        help=(
+            f"{', '.join(BAND_PLANS)}, a range such as 470M:608M:6M, or a CSV file (default:"
+            " us-uhf)"
+        ),
+    )
+    parser.add_argument(
+        "--rate",
+        type=explained(hertz),
+        help="samples a second (default: 20M, or 2.4M with --soapy)",
+    )
+    parser.add_argument(
+        "--record-noise",
+        metavar="NEW.sigmf-meta",
+        help="with the antenna off: record the noise at each tuning, and stop",
+    )
+    parser.add_argument(
+        "--noise", metavar="FILE.sigmf-meta", help="that recording (a simulation makes its own)"
+    )
+    parser.add_argument(
+        "--template",
+        action="append",
+        help="what to look for, if not the plan's television and microphones",
+    )
     parser.add_argument("--window", help="samples, or a time (default: 8ms)", default="8ms")
     parser.add_argument("--windows", type=int, default=10, help="at each tuning (default: 10)")
-    parser.add_argument("--pfa", type=float, default=0.01, help="the chance of a false alarm in one window of a channel (default: 0.01)")
-    parser.add_argument("--sweeps", type=int, help="how many; 0 is until Ctrl-C (default: that, or 4 when simulating)")
-    parser.add_argument("--settle", help="the wait after a retune (default: 20ms, or 300ms with --soapy)")
-    parser.add_argument("--report", default="kernelsense-survey.html", help="the page to write, each minute and at the end")
-    parser.add_argument("--publish", metavar="PORT", help="also send decisions by ZeroMQ, on loopback unless HOST:PORT is given")
+    parser.add_argument(
+        "--pfa",
+        type=float,
+        default=0.01,
+        help="the chance of a false alarm in one window of a channel (default: 0.01)",
+    )
+    parser.add_argument(
+        "--sweeps",
+        type=int,
+        help="how many; 0 is until Ctrl-C (default: that, or 4 when simulating)",
+    )
+    parser.add_argument(
+        "--settle", help="the wait after a retune (default: 20ms, or 300ms with --soapy)"
+    )
+    parser.add_argument(
+        "--report",
+        default="kernelsense-survey.html",
+        help="the page to write, each minute and at the end",
+    )
+    parser.add_argument(
+        "--publish",
+        metavar="PORT",
+        help="also send decisions by ZeroMQ, on loopback unless HOST:PORT is given",
+    )
     add_json_option(parser)
     add_radio_options(parser, required=True)
 
@@ -54,7 +102,10 @@ class LiveTable:
     def refresh(self) -> None:
         if sys.stdout.isatty() and time.monotonic() >= self._due:
             width, height = shutil.get_terminal_size()
-            self.show([line[:width - 1] for line in self._lines()[:height - 2]] + [f"sweep {self._log.sweeps}; Ctrl-C ends it"])
+            self.show(
+                [line[: width - 1] for line in self._lines()[: height - 2]]
+                + [f"sweep {self._log.sweeps}; Ctrl-C ends it"]
+            )
             self._due = time.monotonic() + 0.2
 
     def show(self, lines: list[str] | None = None) -> None:
@@ -73,16 +124,47 @@ def settling(args: argparse.Namespace, radio: Radio) -> float:
 def record(args: argparse.Namespace, channels: list[Channel], rate: float, path: str) -> None:
     note("Recording the noise at each tuning, with the antenna off...")
     radio = open_radio(args, rate, channels[0].frequency, [], antenna=False)
-    record_noise(radio.block, channels, rate, path, command_port=radio.command_port, window=args.window, settle=settling(args, radio), tagged=radio.tagged)
+    record_noise(
+        radio.block,
+        channels,
+        rate,
+        path,
+        command_port=radio.command_port,
+        window=args.window,
+        settle=settling(args, radio),
+        tagged=radio.tagged,
+    )
 
 
 def survey(args: argparse.Namespace, channels: list[Channel], rate: float, noise: str) -> None:
-    radio = open_radio(args, rate, channels[0].frequency, example_scene(channels) if args.simulate else None)
+    radio = open_radio(
+        args, rate, channels[0].frequency, example_scene(channels) if args.simulate else None
+    )
     note(f"Calibrating {len(channels)} channels...")
-    sweeps = args.sweeps if args.sweeps is not None else 4 if args.simulate and not args.duration else 0
-    block = sweeper(channels, noise, rate, templates=args.template, window=args.window, windows=args.windows, sweeps=sweeps, pfa=args.pfa, settle=settling(args, radio), tagged=radio.tagged)
-    weakest = [(block.sensitivity_db(i), block.sensitivity_db(i, faded=True)) for i in range(len(channels))]
-    facts = {"radio": "simulated" if args.simulate else args.uhd or args.soapy or "USRP", "rate": f"{rate / 1e6:g} MS/s", "window": args.window, "false alarms": f"{100 * args.pfa:g}%"}
+    sweeps = (
+        args.sweeps if args.sweeps is not None else 4 if args.simulate and not args.duration else 0
+    )
+    block = sweeper(
+        channels,
+        noise,
+        rate,
+        templates=args.template,
+        window=args.window,
+        windows=args.windows,
+        sweeps=sweeps,
+        pfa=args.pfa,
+        settle=settling(args, radio),
+        tagged=radio.tagged,
+    )
+    weakest = [
+        (block.sensitivity_db(i), block.sensitivity_db(i, faded=True)) for i in range(len(channels))
+    ]
+    facts = {
+        "radio": "simulated" if args.simulate else args.uhd or args.soapy or "USRP",
+        "rate": f"{rate / 1e6:g} MS/s",
+        "window": args.window,
+        "false alarms": f"{100 * args.pfa:g}%",
+    }
 
     graph = sweep_graph(radio.block, block, radio.command_port, limited(args, rate))
     merger, log = native.event_merger(), SurveyLog(channels)
@@ -123,4 +205,7 @@ def run(args: argparse.Namespace) -> None:
             record(args, channels, rate, noise := os.path.join(folder, "noise.sigmf-meta"))
             survey(args, channels, rate, noise)
     else:
-        raise ValueError("a survey needs the receiver's noise: take the antenna off, run this with --record-noise noise.sigmf-meta, then put it back and give --noise noise.sigmf-meta")
+        raise ValueError(
+            "a survey needs the receiver's noise: take the antenna off, run this with"
+            " --record-noise noise.sigmf-meta, then put it back and give --noise noise.sigmf-meta"
+        )

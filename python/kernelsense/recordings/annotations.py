@@ -20,29 +20,57 @@ def check_destination(path: str) -> None:
 
 
 def annotation(start: int, count: int, label: str, comment: str = "") -> dict[str, Any]:
-    found = {"core:sample_start": int(start), "core:sample_count": int(count), "core:label": label, "core:generator": "gr-kernelsense"}
+    found = {
+        "core:sample_start": int(start),
+        "core:sample_count": int(count),
+        "core:label": label,
+        "core:generator": "gr-kernelsense",
+    }
     return found | ({"core:comment": comment} if comment else {})
 
 
 def describe(datatype: str, sample_rate: float, frequency: float | None) -> dict[str, Any]:
     """The least metadata that a recording needs."""
-    capture = {"core:sample_start": 0} | ({} if frequency is None else {"core:frequency": frequency})
-    return {"global": {"core:datatype": datatype, "core:sample_rate": sample_rate, "core:version": "1.2.0"}, "captures": [capture], "annotations": []}
+    capture = {"core:sample_start": 0} | (
+        {} if frequency is None else {"core:frequency": frequency}
+    )
+    return {
+        "global": {
+            "core:datatype": datatype,
+            "core:sample_rate": sample_rate,
+            "core:version": "1.2.0",
+        },
+        "captures": [capture],
+        "annotations": [],
+    }
 
 
-def write_annotations(path: str, recording: Recording, annotations: Iterable[dict[str, Any]]) -> None:
+def write_annotations(
+    path: str, recording: Recording, annotations: Iterable[dict[str, Any]]
+) -> None:
     """Writes the recording's own metadata and annotations, with these added."""
     check_destination(path)
     meta: dict[str, Any] = copy.deepcopy(recording.metadata) or describe(
-        recording.format if Encoding.named(recording.format) else "cf32_le" if recording.iq else "rf32_le", recording.sample_rate, recording.center_frequency)
+        (
+            recording.format
+            if Encoding.named(recording.format)
+            else "cf32_le" if recording.iq else "rf32_le"
+        ),
+        recording.sample_rate,
+        recording.center_frequency,
+    )
     if not recording.metadata and recording.data_offset:
         meta["captures"][0]["core:header_bytes"] = recording.data_offset
-    beside = os.path.dirname(os.path.abspath(path)) == os.path.dirname(os.path.abspath(recording.path))
+    beside = os.path.dirname(os.path.abspath(path)) == os.path.dirname(
+        os.path.abspath(recording.path)
+    )
     if beside and recording.data_offset is not None and not recording.path.endswith(".sigmf"):
         meta["global"]["core:dataset"] = os.path.basename(recording.path)
     else:
         meta["global"]["core:metadata_only"] = True
     first = meta["global"].get("core:offset", 0)
     added = [a | {"core:sample_start": a["core:sample_start"] + first} for a in annotations]
-    meta["annotations"] = sorted(meta["annotations"] + added, key=lambda a: a.get("core:sample_start", 0))
+    meta["annotations"] = sorted(
+        meta["annotations"] + added, key=lambda a: a.get("core:sample_start", 0)
+    )
     write_text(path, json.dumps(meta, indent=2) + "\n", replace=False)

@@ -32,24 +32,43 @@ _NAMINGS = [
 
 
 def read_recording(
-    path: PathLike, *, format: str | None = None, sample_rate: float | None = None, center_frequency: float | None = None, channel: int | None = None,
+    path: PathLike,
+    *,
+    format: str | None = None,
+    sample_rate: float | None = None,
+    center_frequency: float | None = None,
+    channel: int | None = None,
 ) -> Recording:
     """Opens SigMF, WAV and other audio, .npy, a raw file, or with "-" standard input.
 
     A raw file needs `format` unless its extension is one, and `sample_rate` unless its
     recorder put that in its name. Samples are read when they are asked for.
     """
-    return open_recording(path, format=format, sample_rate=sample_rate, center_frequency=center_frequency, channel=channel)
+    return open_recording(
+        path,
+        format=format,
+        sample_rate=sample_rate,
+        center_frequency=center_frequency,
+        channel=channel,
+    )
 
 
 def extension_of(path: str) -> str:
     name = os.path.basename(path)
-    return "cf32" if re.fullmatch(r"gqrx_.*_fc\.raw", name) else os.path.splitext(name)[1][1:].lower()
+    return (
+        "cf32" if re.fullmatch(r"gqrx_.*_fc\.raw", name) else os.path.splitext(name)[1][1:].lower()
+    )
 
 
 def open_recording(
-    path: PathLike, *, format: str | None = None, sample_rate: float | None = None, center_frequency: float | None = None, channel: int | None = None,
-    usual_format: str | None = None, usual_rate: float | None = None,
+    path: PathLike,
+    *,
+    format: str | None = None,
+    sample_rate: float | None = None,
+    center_frequency: float | None = None,
+    channel: int | None = None,
+    usual_format: str | None = None,
+    usual_rate: float | None = None,
 ) -> Recording:
     """As read_recording. The `usual_` values serve only for a file that does not state its own."""
     path = os.fspath(path)
@@ -64,13 +83,23 @@ def open_recording(
         if math.isnan(recording.sample_rate):
             rates = [rate for rate in (sample_rate, named_rate, usual_rate) if rate is not None]
             if not rates:
-                raise ValueError("the sample rate is not known: give it with --rate, or sample_rate= in Python")
+                raise ValueError(
+                    "the sample rate is not known: give it with --rate, or sample_rate= in Python"
+                )
             recording.sample_rate = number(rates[0], "sample_rate")
         elif sample_rate is not None and not native.same_rate(sample_rate, recording.sample_rate):
-            raise ValueError(f"it states a rate of {recording.sample_rate:.10g} S/s, not {sample_rate:.10g}")
+            raise ValueError(
+                f"it states a rate of {recording.sample_rate:.10g} S/s, not {sample_rate:.10g}"
+            )
         if not 0 < recording.sample_rate < 1e13:
-            raise ValueError(f"the sample rate must be above 0 and under 1e13, not {recording.sample_rate}")
-        frequencies = (recording.center_frequency, optional_number(center_frequency, "center_frequency"), named_frequency)
+            raise ValueError(
+                f"the sample rate must be above 0 and under 1e13, not {recording.sample_rate}"
+            )
+        frequencies = (
+            recording.center_frequency,
+            optional_number(center_frequency, "center_frequency"),
+            named_frequency,
+        )
         recording.center_frequency = next((f for f in frequencies if f is not None), None)
         return recording
     except (ValueError, OverflowError) as error:
@@ -78,7 +107,9 @@ def open_recording(
 
 
 def _open(path: str, kind: str, channel: int | None) -> Recording:
-    is_pipe = path == "-" or stat.S_ISFIFO(os.stat(path).st_mode) or stat.S_ISCHR(os.stat(path).st_mode)
+    is_pipe = (
+        path == "-" or stat.S_ISFIFO(os.stat(path).st_mode) or stat.S_ISCHR(os.stat(path).st_mode)
+    )
     if os.path.isdir(path):
         raise ValueError("it is a folder, not a recording")
     if kind in CONTAINERS and is_pipe:
@@ -106,7 +137,11 @@ def _open_npy(path: str) -> Recording:
     from numpy.lib import format as npy
 
     with open(path, "rb") as file:
-        read_header = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
+        read_header = (
+            npy.read_array_header_1_0
+            if npy.read_magic(file) == (1, 0)
+            else npy.read_array_header_2_0
+        )
         try:
             shape, _, dtype = read_header(file)
         except (SyntaxError, TypeError, tokenize.TokenError) as error:
@@ -114,8 +149,15 @@ def _open_npy(path: str) -> Recording:
         offset = file.tell()
     iq = dtype.kind == "c"
     part = np.empty(0, dtype).real.dtype
-    if sum(size > 1 for size in shape) > 1 or min(shape, default=-1) < 0 or not Encoding.named(f"{part.kind}{8 * part.itemsize}"):
-        raise ValueError(f"samples are a 1-D array of complex, float or 8- to 32-bit numbers, not {dtype} of shape {shape}")
+    if (
+        sum(size > 1 for size in shape) > 1
+        or min(shape, default=-1) < 0
+        or not Encoding.named(f"{part.kind}{8 * part.itemsize}")
+    ):
+        raise ValueError(
+            f"samples are a 1-D array of complex, float or 8- to 32-bit numbers, not {dtype} of"
+            f" shape {shape}"
+        )
     size, present = math.prod(shape) * dtype.itemsize, os.path.getsize(path) - offset
     if present < size:
         warn_truncated(path)
@@ -125,5 +167,7 @@ def _open_npy(path: str) -> Recording:
 def _from_name(name: str) -> tuple[float | None, float | None]:
     for pattern, hertz, rate in _NAMINGS:
         if found := re.search(pattern, name):
-            return round(float(found["frequency"]) * hertz, 3), float(found["rate"]) * rate if "rate" in found.groupdict() else None
+            return round(float(found["frequency"]) * hertz, 3), (
+                float(found["rate"]) * rate if "rate" in found.groupdict() else None
+            )
     return None, None

@@ -77,9 +77,16 @@ class Recording:
 def as_recording(samples: ArrayLike | Recording, sample_rate: float | None, name: str) -> Recording:
     if isinstance(samples, Recording):
         if sample_rate is not None and not native.same_rate(sample_rate, samples.sample_rate):
-            raise ValueError(f"{name} was recorded at {samples.sample_rate:.10g} S/s, not {sample_rate:.10g}")
+            raise ValueError(
+                f"{name} was recorded at {samples.sample_rate:.10g} S/s, not {sample_rate:.10g}"
+            )
         return samples
     array = as_samples(samples, name)
     if sample_rate is None:
         raise ValueError(f"{name} is a bare array, so sample_rate is needed")
-    return Recording(lambda first, most: array[first:first + most], array.dtype.kind == "c", len(array), number(sample_rate, "sample_rate"))
+    return Recording(
+        lambda first, most: array[first : first + most],
+        array.dtype.kind == "c",
+        len(array),
+        number(sample_rate, "sample_rate"),
+    )

@@ -20,16 +20,25 @@ class recording_source(gr.sync_block):  # type: ignore[misc]
     With `repeat`, each new pass is tagged as a gap.
     """
 
-    def __init__(self, recording: Recording | PathLike, *, repeat: bool = False, **options: Any) -> None:
-        self.recording = recording if isinstance(recording, Recording) else read_recording(recording, **options)
+    def __init__(
+        self, recording: Recording | PathLike, *, repeat: bool = False, **options: Any
+    ) -> None:
+        self.recording = (
+            recording if isinstance(recording, Recording) else read_recording(recording, **options)
+        )
         if repeat and not self.recording.count:
             raise ValueError("only a file with samples in it can be repeated")
-        super().__init__("recording_source", None, [np.complex64 if self.recording.iq else np.float32])
+        super().__init__(
+            "recording_source", None, [np.complex64 if self.recording.iq else np.float32]
+        )
         self.set_min_output_buffer(CHUNK)  # fewer calls into Python
         self._repeat = repeat
         marks = self.recording.marks
         first = marks[0] if marks and marks[0].index == 0 else Mark(0)
-        self._marks = [Mark(0, first.time or (0, 0.0), self.recording.center_frequency), *(m for m in marks if m.index > 0)]
+        self._marks = [
+            Mark(0, first.time or (0, 0.0), self.recording.center_frequency),
+            *(m for m in marks if m.index > 0),
+        ]
         self._next_mark = 0
         self._position = 0
 
@@ -38,18 +47,27 @@ class recording_source(gr.sync_block):  # type: ignore[misc]
             if not self._repeat:
                 return -1
             self._position = self._next_mark = 0
-            self._marks = [dataclasses.replace(m, time=None, gap=m.gap or m.index == 0) for m in self._marks]
+            self._marks = [
+                dataclasses.replace(m, time=None, gap=m.gap or m.index == 0) for m in self._marks
+            ]
         try:
             chunk = self.recording.reader(self._position, len(output_items[0]))
         except (OSError, ValueError) as error:
             gr.logger(self.alias()).error(str(error))
             return -1
-        output_items[0][:len(chunk)] = chunk
+        output_items[0][: len(chunk)] = chunk
         passed = self.nitems_written(0) - self._position
         self._position += len(chunk)
-        while self._next_mark < len(self._marks) and self._marks[self._next_mark].index < self._position:
+        while (
+            self._next_mark < len(self._marks)
+            and self._marks[self._next_mark].index < self._position
+        ):
             mark = self._marks[self._next_mark]
-            for tag in native.tags_of(dataclasses.replace(mark, index=mark.index + passed).native(self.recording.sample_rate)):
+            for tag in native.tags_of(
+                dataclasses.replace(mark, index=mark.index + passed).native(
+                    self.recording.sample_rate
+                )
+            ):
                 self.add_item_tag(0, tag)
             self._next_mark += 1
         return len(chunk) or -1

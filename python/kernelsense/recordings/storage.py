@@ -16,9 +16,21 @@ from ..arguments import Array
 from .recording import Recording
 
 _ALIASES = {
-    "fc32": "cf32", "cfile": "cf32", "complex": "cf32", "complex64": "cf32", "fc64": "cf64",
-    "cs16": "ci16", "sc16": "ci16", "complex32s": "ci16", "cs8": "ci8", "sc8": "ci8", "complex16s": "ci8",
-    "cs32": "ci32", "complex16u": "cu8", "s16": "ri16", "s8": "ri8",
+    "fc32": "cf32",
+    "cfile": "cf32",
+    "complex": "cf32",
+    "complex64": "cf32",
+    "fc64": "cf64",
+    "cs16": "ci16",
+    "sc16": "ci16",
+    "complex32s": "ci16",
+    "cs8": "ci8",
+    "sc8": "ci8",
+    "complex16s": "ci8",
+    "cs32": "ci32",
+    "complex16u": "cu8",
+    "s16": "ri16",
+    "s8": "ri8",
 }
 
 
@@ -38,7 +50,9 @@ class Encoding:
     @staticmethod
     def named(name: str) -> Encoding | None:
         """From a SigMF data type, or a usual extension."""
-        found = re.fullmatch(r"([cr]?)(f32|f64|[iu](?:8|16|32))(_le|_be)?", _ALIASES.get(name.lower(), name.lower()))
+        found = re.fullmatch(
+            r"([cr]?)(f32|f64|[iu](?:8|16|32))(_le|_be)?", _ALIASES.get(name.lower(), name.lower())
+        )
         if not found:
             return None
         order = ">" if found[3] == "_be" else "<"
@@ -80,13 +94,23 @@ def from_extents(path: str, encoding: Encoding, extents: list[tuple[int, int]]) 
                 i = bisect.bisect_right(ends, position + done)
                 left = ends[i] - position - done
                 file.seek(sum(extents[i]) - left)
-                got = file.readinto(data[done:done + left].data)
+                got = file.readinto(data[done : done + left].data)
                 if not got:
                     raise ValueError(f"{path} became shorter while it was read")
                 done += got
         return encoding.decode(data)
 
-    return Recording(read, encoding.iq, count, format=encoding.name, channels=encoding.channels, path=path, data_offset=extents[0][0] if all(sum(a) == b[0] for a, b in zip(extents, extents[1:])) else None)
+    return Recording(
+        read,
+        encoding.iq,
+        count,
+        format=encoding.name,
+        channels=encoding.channels,
+        path=path,
+        data_offset=(
+            extents[0][0] if all(sum(a) == b[0] for a, b in zip(extents, extents[1:])) else None
+        ),
+    )
 
 
 def from_pipe(pipe: BinaryIO, encoding: Encoding, name: str) -> Recording:
@@ -95,12 +119,14 @@ def from_pipe(pipe: BinaryIO, encoding: Encoding, name: str) -> Recording:
     def read(first: int, most: int) -> Array:
         nonlocal position
         if first != position:
-            raise ValueError(f"{name} can be read only once, from its start: save it to a file first")
+            raise ValueError(
+                f"{name} can be read only once, from its start: save it to a file first"
+            )
         data = np.frombuffer(pipe.read(most * encoding.sample_bytes), np.uint8)
         count, left_over = divmod(len(data), encoding.sample_bytes)
         if left_over:
             warn_truncated(name)
         position += count
-        return encoding.decode(data[:len(data) - left_over])
+        return encoding.decode(data[: len(data) - left_over])
 
     return Recording(read, encoding.iq, None, format=encoding.name, path=name)

@@ -12,7 +12,13 @@ from ..arguments import Array
 from .recording import Recording
 from .storage import Encoding, from_extents, warn_truncated
 
-_PLAIN = {(1, 8): "u1", (1, 16): "<i2", (1, 32): "<i4", (3, 32): "<f4", (3, 64): "<f8"}  # by (tag, bits)
+_PLAIN = {
+    (1, 8): "u1",
+    (1, 16): "<i2",
+    (1, 32): "<i4",
+    (3, 32): "<f4",
+    (3, 64): "<f8",
+}  # by (tag, bits)
 
 
 @dataclasses.dataclass
@@ -29,7 +35,9 @@ def open_audio(path: str, channel: int | None) -> Recording:
     # libsndfile cannot open a KiwiSDR's files, which have a data chunk for each time stamp.
     chunks = _walk(path)
     if chunks.dtype and chunks.extents:
-        recording = from_extents(path, _encoding(chunks.dtype, chunks.channels, channel), chunks.extents)
+        recording = from_extents(
+            path, _encoding(chunks.dtype, chunks.channels, channel), chunks.extents
+        )
         recording.sample_rate = float(chunks.sample_rate)
     else:
         recording = _decoded(path, channel)
@@ -58,7 +66,15 @@ def _decoded(path: str, channel: int | None) -> Recording:
             raise ValueError(f"{path} is damaged: {error}") from None
         return encoding.decode(frames.reshape(-1).view(np.uint8))
 
-    return Recording(read, encoding.iq, info.frames, float(info.samplerate), format=info.subtype.lower(), channels=encoding.channels, path=path)
+    return Recording(
+        read,
+        encoding.iq,
+        info.frames,
+        float(info.samplerate),
+        format=info.subtype.lower(),
+        channels=encoding.channels,
+        path=path,
+    )
 
 
 def _walk(path: str) -> _Chunks:
@@ -76,12 +92,16 @@ def _walk(path: str) -> _Chunks:
                     found.extents[-1] = (found.extents[-1][0], end - found.extents[-1][0])
                 break
             if name == b"fmt ":
-                tag, found.channels, found.sample_rate, bits, extended_tag = struct.unpack_from("<HHI6xH8xH", body)
+                tag, found.channels, found.sample_rate, bits, extended_tag = struct.unpack_from(
+                    "<HHI6xH8xH", body
+                )
                 found.dtype = _PLAIN.get((extended_tag if tag == 0xFFFE else tag, bits))
             elif name == b"ds64":
                 long_size = struct.unpack_from("<Q", body, 8)[0]
             elif name == b"auxi" and size >= 36 and 1970 < struct.unpack_from("<H", body)[0] < 2200:
-                found.frequency = float(struct.unpack_from("<I", body, 32)[0]) or None  # SpectraVue's note of the tuning
+                found.frequency = (
+                    float(struct.unpack_from("<I", body, 32)[0]) or None
+                )  # SpectraVue's note of the tuning
             elif name == b"data":
                 size = long_size or size
                 if size == 0xFFFFFFFF or (size == 0 and not found.extents):  # never finalised

@@ -1,0 +1,17 @@
+id: kernelsense_json_logger
+label: JSON Logger
+category: '[Kernel Sense]'
+flags: [python]
+parameters:
+- {id: path, label: File, dtype: file_save, default: '-'}
+- {id: producers, label: Blocks that feed it, dtype: int, default: '1', hide: part}
+inputs:
+- {domain: message, id: in, optional: false}
+asserts: ['${ len(path) > 0 }', '${ producers >= 1 }']
+templates:
+  imports: from gnuradio import kernelsense
+  make: |-
+    kernelsense.json_logger(${path}, producers=${producers})
+documentation: |-
+  Appends each message to the file as one line of JSON. A file of - is the console.
+file_format: 1

@@ -1,0 +1,57 @@
+id: kernelsense_kftm_detector
+label: KFTM Detector
+category: '[Kernel Sense]'
+flags: [python]
+parameters:
+- id: type
+  label: Type
+  dtype: enum
+  default: complex
+  options: [complex, float]
+  option_labels: [Complex, Float]
+  option_attributes:
+    suffix: [c, f]
+  hide: part
+- {id: template, label: Template, dtype: file_open, default: atsc}
+- {id: noise, label: Noise, dtype: file_open, default: stream}
+- {id: sample_rate, label: Sample rate, dtype: real, default: samp_rate}
+- {id: window, label: Window (s), dtype: real, default: '0.004'}
+- {id: pfa, label: False-alarm probability, dtype: real, default: '0.01'}
+- {id: max_offset, label: Offset search (Hz), dtype: raw, default: None, hide: part}
+- {id: settle, label: Settling (s), dtype: real, default: '0.01', hide: part}
+- {id: vlen, label: Frame length, dtype: int, default: '1'}
+inputs:
+- {domain: stream, dtype: '${ type }', vlen: '${ vlen }'}
+- {domain: message, id: template, optional: true}
+- {domain: message, id: calibrate, optional: true}
+outputs:
+- {domain: stream, dtype: float, label: statistic, optional: true}
+- {domain: stream, dtype: float, label: threshold, optional: true}
+- {domain: message, id: decisions, optional: true}
+- {domain: message, id: status, optional: true}
+asserts: ['${ sample_rate > 0 }', '${ 64 <= window * sample_rate <= 2 ** 24 }', '${ 0 < pfa < 1 }', '${
+    max_offset is None or 0 <= max_offset <= sample_rate / 2 }', '${ settle >= 0 }', '${ vlen >= 1 }']
+templates:
+  imports: from gnuradio import kernelsense
+  make: |-
+    kernelsense.kftm_detector_${type.suffix}(${template}, ${noise}, ${sample_rate},
+        window=round(${window}*${sample_rate}), pfa=${pfa}, max_offset=${max_offset},
+        settle=${settle}, vlen=${vlen})
+  callbacks: ['set_pfa(${pfa})', 'set_max_offset(${max_offset})', 'set_sample_rate(${sample_rate})', 'set_window(round(${window}*${sample_rate}))',
+    'set_template(${template})', 'set_noise(${noise})']
+documentation: |-
+  The Spectrum Sensor, for frames from the Vector Framer or a raw stream (frame length 1),
+  with its statistic and threshold as streams for plotting. It runs a template of any method.
+
+  Template: a file from the Template Learner or from `kernelsense learn`; or atsc, dvbt-6,
+  dvbt-7, dvbt-8, lte or fm-mic; or empty, to wait for one on the template port.
+
+  Noise: a recording of this receiver with the transmitter off, at the same rate and gain.
+  `stream` takes the first 128 windows as the noise, so the band must be quiet then. `white`
+  is for simulations. Any message on calibrate takes the noise from the stream again.
+
+  Each window gives a PDU on decisions, whose state is present, absent, other (not the
+  template, but not noise) or invalid (could not be judged; see its reason). Counters go out
+  on status once a second. An offset search of None is 25 kHz each way, or 2% of the rate if
+  that is less.
+file_format: 1

@@ -1,0 +1,128 @@
+"""What `segment` and `changes` make of a file: radio, sound, video or a table."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import re
+from typing import Any, Sequence
+
+import numpy as np
+
+from ..arguments import Array, as_vectors
+from ..features import Features, audio_features, radio_features, video_features
+from ..plots import draw_features
+from ..recordings.opening import AUDIO, extension_of
+from ..recordings.recording import Recording
+from ..series import table_features
+from .inputs import open_input
+from .output import note, progress
+
+VIDEO = ("mp4", "m4v", "avi", "mkv", "mov", "webm", "mpg", "mpeg", "ts", "ogv", "wmv")
+TABLES = ("csv", "tsv", "txt", "tab")
+
+
+def add_media_options(parser: argparse.ArgumentParser, plot: str) -> None:
+    parser.add_argument(
+        "--kind",
+        choices=("radio", "audio", "video", "table"),
+        help="what the file holds (default: as its name and contents show)",
+    )
+    parser.add_argument(
+        "--plot", default=plot, help=f"the picture to save, or '' for none (default: {plot})"
+    )
+    parser.add_argument(
+        "--annotate", metavar="NEW.sigmf-meta", help="also write the results as SigMF annotations"
+    )
+
+
+def _is_iq(recording: Recording) -> bool:
+    """I and Q have equal power and no correlation. Left and right hardly ever do."""
+    if (
+        recording.center_frequency
+        or recording.sample_rate > 192_000
+        or re.search(r"(?<![a-z])iq(?![a-z])", os.path.basename(recording.path).lower())
+    ):
+        return True
+    middle = recording.read((recording.count or 0) // 2, (recording.count or 0) // 2 + (1 << 18))
+    return len(middle) > 0 and bool(
+        abs(np.mean((middle - middle.mean()) ** 2)) < 0.03 * middle.var()
+    )
+
+
+def kind_of(args: argparse.Namespace, path: str) -> str:
+    extension = extension_of(path)
+    if args.kind or extension in VIDEO or extension in TABLES:
+        return str(args.kind or ("video" if extension in VIDEO else "table"))
+    if extension == "npy":
+        return "radio" if np.iscomplexobj(_load_array(path)) else "table"
+    if extension not in AUDIO:
+        return "radio"
+    recording = open_input(args, path)
+    if not recording.iq:
+        return "audio"
+    kind = "radio" if _is_iq(recording) else "audio"
+    note(
+        f"{path}: its two channels are taken as"
+        f" {'I and Q' if kind == 'radio' else 'left and right'}; --kind overrules that"
+    )
+    return kind
+
+
+def _load_array(path: str) -> Array:
+    try:
+        return np.asarray(np.load(path, mmap_mode="r"))
+    except (ValueError, EOFError) as error:
+        raise ValueError(f"{path} is not a whole .npy array of numbers: {error}") from None
+
+
+def features_of(
+    args: argparse.Namespace, path: str, kind: str
+) -> tuple[Features, Recording | None]:
+    if kind == "video":
+        return video_features(path), None
+    if kind == "table":
+        found = (
+            Features(as_vectors(_load_array(path), path))
+            if extension_of(path) == "npy"
+            else table_features(path)
+        )
+        return Features(found.vectors, rate=args.rate, labels=found.labels), None
+    recording = open_input(args, path)
+    with progress(recording):
+        return (radio_features if kind == "radio" else audio_features)(recording), recording
+
+
+def place_of(features: Features, index: int) -> dict[str, Any]:
+    place = features.place(index) if index else 0
+    return {"index": place, "time": features.rate and place / features.rate} | (
+        {"label": features.labels[index]} if features.labels else {}
+    )
+
+
+def frequency_axis(recording: Recording) -> tuple[float, float, str]:
+    middle, half = recording.center_frequency or 0, recording.sample_rate / 2
+    unit, name = (1e6, "MHz") if middle + half >= 1e6 else (1e3, "kHz")
+    return (middle - half * recording.iq) / unit, (middle + half) / unit, name
+
+
+def plot_features(
+    args: argparse.Namespace,
+    features: Features,
+    indices: Sequence[float],
+    rows: tuple[float, float, str] | None = None,
+) -> None:
+    if args.plot:
+        rate = features.rate or 1
+        extent = features.place(0) / rate, features.place(len(features.vectors)) / rate
+        title = os.path.basename(args.recordings[0]) if args.recordings else "radio"
+        draw_features(
+            args.plot,
+            title,
+            features.vectors,
+            extent,
+            [features.place(i) / rate for i in indices],
+            "seconds" if features.rate else "row",
+            rows,
+        )
+        note(f"Plot: {args.plot}")

@@ -1,0 +1,109 @@
+from __future__ import annotations
+
+import argparse
+import math
+from typing import Any
+
+from ..arguments import sample_count, seconds
+from ..features import Features
+from ..files import refuse_to_replace, write_text
+from ..recordings.annotations import annotation, check_destination, write_annotations
+from ..segmentation import segment
+from .inputs import add_recording_options, is_batch, run_batch
+from .learn import add_kernel_options, kernel_of
+from .media import add_media_options, features_of, frequency_axis, kind_of, place_of, plot_features
+from .output import Table, note
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_recording_options(parser)
+    how_many = parser.add_mutually_exclusive_group()
+    how_many.add_argument(
+        "--cuts", type=int, help="how many (default: as many as the data justifies)"
+    )
+    how_many.add_argument("--penalty", type=float, help="the cost of a cut")
+    parser.add_argument("--min-length", help="of a segment: samples, frames or rows, or a time")
+    add_kernel_options(parser, "as suits the kind of file")
+    add_media_options(parser, "kernelsense-segments.png")
+    parser.add_argument(
+        "--audacity", metavar="NEW.txt", help="also write the segments as an Audacity label track"
+    )
+
+
+def cuts_in(args: argparse.Namespace, features: Features) -> list[int]:
+    if args.min_length and seconds(args.min_length) is not None and not features.rate:
+        raise ValueError("--min-length can be a time only if --rate gives the rows a second")
+    least = (
+        math.ceil(sample_count(args.min_length, features.rate or 1, "--min-length") / features.step)
+        if args.min_length
+        else 2
+    )
+    return segment(
+        features.vectors,
+        kernel=kernel_of(args) or features.kernel,
+        cuts=args.cuts,
+        penalty=features.penalty if args.cuts is None and args.penalty is None else args.penalty,
+        min_size=least,
+    )
+
+
+def summarise(args: argparse.Namespace, path: str) -> dict[str, Any]:
+    kind = kind_of(args, path)
+    return {"kind": kind, "segments": len(cuts_in(args, features_of(args, path, kind)[0])) + 1}
+
+
+def run(args: argparse.Namespace) -> int:
+    if is_batch(args):
+        if args.annotate or args.audacity:
+            raise ValueError("--annotate and --audacity take one file")
+        return run_batch(args, summarise, {"kind": "<6", "segments": ">8"})
+    kind = kind_of(args, args.recordings[0])
+    if args.annotate:
+        check_destination(args.annotate)
+    if args.audacity:
+        refuse_to_replace(args.audacity)
+    features, recording = features_of(args, args.recordings[0], kind)
+    if (args.annotate and not recording) or (args.audacity and not features.rate):
+        raise ValueError(
+            "--annotate needs a recording, and --audacity needs times, which --rate gives a table"
+        )
+    cuts = cuts_in(args, features)
+
+    starts = [0, *map(features.place, cuts)]
+    ends = [*starts[1:], (recording and recording.count) or features.place(len(features.vectors))]
+    rate = features.rate or math.nan
+    table = Table(
+        {"index": ">12", "length": ">12"}
+        | ({"time": ">12.4f", "duration": ">12.4f"} if features.rate else {})
+        | ({"label": ""} if features.labels else {}),
+        args.json,
+    )
+    for cut, start, end in zip(cuts, starts[1:], ends[1:]):
+        table.row(
+            place_of(features, cut) | {"length": end - start, "duration": (end - start) / rate}
+        )
+    note(
+        f"{len(cuts) + 1} segments; each row is the start of a new one"
+        if cuts
+        else "No cut: it is all one segment"
+    )
+
+    spans = [(start, end, f"segment {i + 1}") for i, (start, end) in enumerate(zip(starts, ends))]
+    if args.annotate and recording:
+        write_annotations(
+            args.annotate,
+            recording,
+            (annotation(start, end - start, name) for start, end, name in spans),
+        )
+    if args.audacity:
+        write_text(
+            args.audacity,
+            "".join(
+                f"{start / rate:.6f}\t{end / rate:.6f}\t{name}\n" for start, end, name in spans
+            ),
+            replace=False,
+        )
+    plot_features(
+        args, features, cuts, frequency_axis(recording) if recording and kind == "radio" else None
+    )
+    return 0
