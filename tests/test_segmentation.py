@@ -258,7 +258,9 @@ def test_changes_finds_joins_that_leave_it_time_to_learn(tmp_path, rng):
 
 @needs_data
 def test_speaker_turns_are_scored():
-    """Turns of a few seconds are finer than these features, so the score is printed, not required."""
+    """Turns of a few seconds are finer than these features, so the score is printed, not
+    required.
+    """
     features = ks.audio_features(ks.read_recording(DATA / "series/speech_sample.wav"))
     found = [features.place(i) for i in ks.segment(features.vectors, kernel=features.kernel)]
     turns = [start for start, _ in index()["series/speech_sample.wav"]["ranges"]]

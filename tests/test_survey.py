@@ -221,9 +221,9 @@ def test_real_radios_are_set_up_and_swept_as_the_simulated_one_is(
             self.connect(self.radio, self)
             self.msg_connect(self, port, self.radio, "command")
             calls["open"] = args[0]
-            for (
-                name
-            ) in "set_samp_rate set_sample_rate set_time_now set_center_freq set_frequency set_gain set_gain_mode has_gain_mode get_samp_rate get_sample_rate".split():
+            setters = "set_samp_rate set_sample_rate set_time_now set_center_freq set_frequency"
+            others = "set_gain set_gain_mode has_gain_mode get_samp_rate get_sample_rate"
+            for name in f"{setters} {others}".split():
                 setattr(
                     self,
                     name,

@@ -40,8 +40,8 @@ public:
     int work(int count, gr_vector_const_void_star& input,
              gr_vector_void_star& /*output*/) override
     {
-        const auto [available, ended] = input_state(*this);
-        count = std::min(count, ended ? available : available - 1);
+        const stream_input waiting = input_state(*this);
+        count = std::min(count, waiting.available - (waiting.ended ? 0 : 1));
         std::vector<change_event> events;
         d_outbox.attempt([&] {
             const std::lock_guard lock(d_mutex);
@@ -50,7 +50,7 @@ public:
             }
             d_monitor.push(sample_view(static_cast<const float*>(input[0]), count, d_iq),
                            events);
-            if (ended && count == available) {
+            if (waiting.ended && count == waiting.available) {
                 d_monitor.finish(events);
             }
         });

@@ -59,9 +59,10 @@ double penalty_for(const matrix<double>& left, const cut_list& cuts, const cut_m
     // A gain is chi-squared with these weights. This follows Laurent and Massart's tail bound.
     const double copies = model.sloped ? 2 : 1;
     const double rarity = 1.4 * std::log(size);
-    // False cuts fall in the noisiest of the long segments.
+    // False cuts fall in the noisiest of the long segments. With memory, the bound has that
+    // margin already.
     double loudest = 1;
-    for (std::size_t i = 0; i <= cuts.size() && !model.sloped; ++i) {
+    for (std::size_t i = 0; i <= cuts.size() && !model.sloped && memory.maxCoeff() < 0.3; ++i) {
         const index_t start = i > 0 ? cuts[i - 1] : 0;
         const index_t length = (i < cuts.size() ? cuts[i] : size) - start;
         if (length >= size / 8) {

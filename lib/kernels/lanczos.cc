@@ -104,7 +104,7 @@ double lanczos<T>::solve(const linear_operator& apply, index_t size, bool center
         }
     }
     if (value > 0) {
-        const column<T> weights = mixture.cast<T>();
+        column<T> weights = mixture.cast<T>();
         simd::combine_rows(rows_view<T>(d_basis.data(), weights.size(), size), weights.data(),
                            d_vector.data());
         d_vector.normalize();

@@ -204,7 +204,9 @@ class _Monitor(native.change_monitor):
 
 
 class change_monitor_c(_Monitor):
-    """A raw stream in, and a PDU for each change out on "changes". Options are as for monitor_changes()."""
+    """A raw stream in, and a PDU for each change out on "changes". Options are as for
+    monitor_changes().
+    """
 
     iq = True
 
@@ -238,7 +240,9 @@ class _Recorder(native.event_recorder):
 
 
 class event_recorder_c(_Recorder):
-    """Saves `before` and `after` seconds around each event on "in" as SigMF, at most `most` times."""
+    """Saves `before` and `after` seconds around each event on "in" as SigMF, at most `most`
+    times.
+    """
 
     iq = True
 

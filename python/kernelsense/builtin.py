@@ -57,7 +57,8 @@ def _lte(width_mhz: float, loaded: bool, edges: bool, name: str) -> Template:
 
 def _lte_cells(widths: list[float], sample_rate: float | None, name: str) -> list[Template]:
     """An idle cell shows the comb of its reference signals. A loaded one shows only its edges
-    and its cyclic prefix. Cells wider than the view all look alike, so the narrowest stands for them.
+    and its cyclic prefix. Cells wider than the view all look alike, so the narrowest stands for
+    them.
     """
     in_view = [w for w in widths if sample_rate is None or w * 1e6 <= 1.05 * sample_rate]
     wider = [w for w in widths if w not in in_view][:1]

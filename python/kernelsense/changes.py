@@ -126,11 +126,9 @@ def monitor_settings(
 
 def watch_recording(recording: Recording, **options: Any) -> Iterator[tuple[Array, list[Change]]]:
     """Each chunk of a recording, with the changes that it revealed."""
+    options.setdefault("center_frequency", recording.center_frequency)
     monitor = native.SpectrumMonitor(
-        monitor_settings(
-            recording.sample_rate, **{"center_frequency": recording.center_frequency} | options
-        ),
-        recording.iq,
+        monitor_settings(recording.sample_rate, **options), recording.iq
     )
     for mark in recording.marks:
         monitor.mark(mark.native(recording.sample_rate))
@@ -153,7 +151,9 @@ def monitor_changes(
     false_alarms_per_hour: float = 1.0,
     **options: Any,
 ) -> list[Change]:
-    """What change_monitor finds in these samples. Options: least_change_db, center_frequency, settle."""
+    """What change_monitor finds in these samples. Options: least_change_db, center_frequency,
+    settle.
+    """
     chunks = watch_recording(
         as_recording(samples, sample_rate, "samples"),
         false_alarms_per_hour=false_alarms_per_hour,

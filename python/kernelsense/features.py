@@ -22,7 +22,9 @@ RADIO_WIDTH_DB = 8
 
 @dataclasses.dataclass(frozen=True)
 class Features:
-    """Vector i stands for `step` samples, frames or rows of the source, from `first + i * step` on."""
+    """Vector i stands for `step` samples, frames or rows of the source, from `first + i * step`
+    on.
+    """
 
     vectors: Array
     kernel: Kernel | None = None
@@ -37,7 +39,9 @@ class Features:
 
 
 def radio_features(samples: ArrayLike | Recording, sample_rate: float | None = None) -> Features:
-    """The level in dB of 16 bands, every 64 samples, or less often if that would give over 2 million."""
+    """The level in dB of 16 bands, every 64 samples, or less often if that would give over 2
+    million.
+    """
     recording = as_recording(samples, sample_rate, "samples")
     bands, most = 16, 1 << 21
     frame, average, spectra = bands * (1 if recording.iq else 2), 4, []
@@ -147,7 +151,8 @@ def video_features(path: PathLike, *, seed: int = 0) -> Features:
             2 * max(1, len(cells))
         )
         histograms.append(np.r_[by_cell.reshape(16, WORDS).sum(axis=0), by_cell].astype(np.float32))
-    # Frames of one shot drift as slowly as the camera moves, so a cut must outweigh five unlike frames.
+    # Frames of one shot drift as slowly as the camera moves, so a cut must outweigh five unlike
+    # frames.
     return Features(
         np.array(histograms), Kernel.chi2(), step, rate=rate if rate > 0 else None, penalty=5
     )

@@ -40,7 +40,7 @@ def play(samples: Array, block: Any, port: str) -> tuple[list[dict[str, Any]], f
     return [to_dict(store.get_message(i)) for i in range(store.num_messages())], elapsed
 
 
-class Listener(gr.basic_block):  # type: ignore[misc]
+class Listener(gr.basic_block):
     """Calls a function with each message on "in"."""
 
     def __init__(self, deliver: Callable[[Any], None]) -> None:
@@ -77,7 +77,7 @@ def listen(
         deliver(True, None)
 
     # One for each port, since a message sink ends with the first of its producers.
-    listeners = []
+    listeners: list[Listener] = []
     for block, port in [*ports, *((block, "status") for block in watched)]:
         listeners.append(Listener(functools.partial(deliver, len(listeners) >= len(ports))))
         graph.msg_connect(block, port, listeners[-1], "in")

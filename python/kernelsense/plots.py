@@ -49,7 +49,9 @@ def draw_features(
     axis: str,
     rows: tuple[float, float, str] | None = None,
 ) -> None:
-    """A few columns as lines, or many as an image whose `rows` span (low, high, label). Cuts are marked."""
+    """A few columns as lines, or many as an image whose `rows` span (low, high, label). Cuts are
+    marked.
+    """
     with figure(path, title, size=(11, 4.5)) as axes:
         if vectors.shape[1] <= 6:
             shown = vectors[:: 1 + len(vectors) // 50_000]

@@ -16,15 +16,13 @@ class state_label(Listener):
     def __init__(self) -> None:
         super().__init__(self._keep)
         self._latest: Any = None
-        self.widget = QtWidgets.QLabel(
-            "waiting",
-            minimumWidth=220,
-            alignment=QtCore.Qt.AlignCenter,
-            textFormat=QtCore.Qt.PlainText,
-        )
+        self.widget = QtWidgets.QLabel("waiting")
+        self.widget.setMinimumWidth(220)
+        self.widget.setTextFormat(QtCore.Qt.TextFormat.PlainText)
         # Only Qt's own thread may touch a widget.
-        self._timer = QtCore.QTimer(self.widget, interval=100, timeout=self._show)
-        self._timer.start()
+        self._timer = QtCore.QTimer(self.widget)
+        self._timer.timeout.connect(self._show)
+        self._timer.start(100)
 
     def _keep(self, message: Any) -> None:
         self._latest = message

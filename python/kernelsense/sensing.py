@@ -194,7 +194,9 @@ class Sensor:
         return Decisions(**batch.columns())
 
     def sensitivity_db(self, *, faded: bool = False) -> float:
-        """The SNR at which the first template is found nine times in ten, steady or in Rayleigh fading."""
+        """The SNR at which the first template is found nine times in ten, steady or in Rayleigh
+        fading.
+        """
         return self._native.sensitivity_db(faded)
 
     def play(

@@ -13,7 +13,8 @@ from .recordings.recording import PathLike
 from .tables import Rows, is_missing, read_rows
 
 _TIME_HEADING = re.compile(
-    r"\W*(|unnamed.*|date.*|datum|time(stamp)?|zeit|year|jahr|month|week|day|index|idx|id|row|t|sample|seconds?)\W*(\(.*\)|\[.*\])?",
+    r"\W*(|unnamed.*|date.*|datum|time(stamp)?|zeit"
+    r"|year|jahr|month|week|day|index|idx|id|row|t|sample|seconds?)\W*(\(.*\)|\[.*\])?",
     re.IGNORECASE,
 )
 _DECORATION = re.compile(r"[\s'’$€£%]")
@@ -76,7 +77,9 @@ def _numbers(rows: Rows, cells: list[str], mark: str | None) -> Array:
 
 
 def table_features(path: PathLike) -> Features:
-    """The numeric columns of a CSV file. The first column of dates, times or text labels the rows."""
+    """The numeric columns of a CSV file. The first column of dates, times or text labels the
+    rows.
+    """
     rows = read_rows(path)
     if rows.cells[-1][0].lower().startswith(("total", "sum")):
         del rows.cells[-1]

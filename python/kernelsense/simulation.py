@@ -13,7 +13,9 @@ from .sensing import Templates, as_templates
 
 @dataclasses.dataclass(frozen=True)
 class Transmitter:
-    """`snr_db` is against the noise in `width`. With a `period` in seconds, it is on for each second half."""
+    """`snr_db` is against the noise in `width`. With a `period` in seconds, it is on for each
+    second half.
+    """
 
     template: Templates
     frequency: float
@@ -43,7 +45,9 @@ def example_scene(plan: Plan = "us-uhf") -> list[Transmitter]:
 
 
 class simulated_radio(native.simulated_radio):
-    """Stands in for the UHD source: the same commands, the same tags, and a real receiver's flaws."""
+    """Stands in for the UHD source: the same commands, the same tags, and a real receiver's
+    flaws.
+    """
 
     def __init__(
         self,

@@ -7,6 +7,7 @@ import csv
 import dataclasses
 import io
 import os
+import pathlib
 import re
 
 from .recordings.recording import PathLike
@@ -83,7 +84,7 @@ def read_rows(path: PathLike) -> Rows:
     if os.path.getsize(path) > LARGEST_TABLE:
         raise ValueError(f"{path} is over {LARGEST_TABLE >> 30} GiB: save it as .npy")
     decoded = from_path(
-        path, cp_isolation=["ascii", "utf_8", "utf_16", "cp1252"], threshold=1.0
+        pathlib.Path(path), cp_isolation=["ascii", "utf_8", "utf_16", "cp1252"], threshold=1.0
     ).best()
     text = re.sub(r"\Asep=.(?=[\r\n])", "", str(decoded or "").lstrip("\ufeff"))
     try:

@@ -4,10 +4,9 @@ PYBIND11_MODULE(kernelsense_python, m)
 {
     py::module::import("gnuradio.gr"); // for the blocks' base classes
 
-    // NOLINTNEXTLINE(performance-unnecessary-value-param): pybind11 fixes the signature
     py::register_local_exception_translator([](std::exception_ptr thrown) {
         try {
-            std::rethrow_exception(thrown);
+            std::rethrow_exception(std::move(thrown));
         } catch (const std::filesystem::filesystem_error& error) {
             errno = error.code().value();
             PyErr_SetFromErrnoWithFilename(PyExc_OSError, error.path1().c_str());

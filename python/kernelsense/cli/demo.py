@@ -110,7 +110,7 @@ def draw(path: str, received: Array, truth: Array, found: dict[str, Array]) -> N
 
 def run(args: argparse.Namespace) -> None:
     rng = np.random.default_rng(args.seed)
-    truth = np.repeat(*zip(*SCHEDULE))
+    truth = np.concatenate([np.full(count, on) for on, count in SCHEDULE])
     note("Making ATSC television with gr-dtv, and learning it from another 0.1 s...")
     television = waveforms.atsc((len(truth) + 25) * WINDOW)
     template = learn(television[-25 * WINDOW :], waveforms.ATSC_RATE, name="atsc")

@@ -76,7 +76,8 @@ def run(args: argparse.Namespace) -> None:
         if not args.json
         else f"Listening to {len(addresses)} sensors."
     )
-    table, last = Table(COLUMNS, False), {}
+    table = Table(COLUMNS, False)
+    last: dict[float, tuple[str, int]] = {}
     with contextlib.suppress(TimeoutError):
         for message in listen(graph, [(block, "decisions")], stall=args.until_silent):
             found = to_dict(message)

@@ -100,7 +100,9 @@ def run_batch(
     mapper: Any = map,
     folder: str = "",
 ) -> int:
-    """Prints a row for each file, in order, and carries on past a bad one. Paths start from `folder`."""
+    """Prints a row for each file, in order, and carries on past a bad one. Paths start from
+    `folder`.
+    """
     files = files_in(args.recordings)
     table = Table(
         {"file": f"<{max(map(len, files), default=4)}", **columns, "error": ""}, args.json

@@ -90,7 +90,9 @@ def features_of(
         return Features(found.vectors, rate=args.rate, labels=found.labels), None
     recording = open_input(args, path)
     with progress(recording):
-        return (radio_features if kind == "radio" else audio_features)(recording), recording
+        return (
+            radio_features(recording) if kind == "radio" else audio_features(recording)
+        ), recording
 
 
 def place_of(features: Features, index: int) -> dict[str, Any]:

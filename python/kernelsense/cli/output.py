@@ -62,7 +62,9 @@ def is_missing(value: Any) -> bool:
 
 
 class Table:
-    """Rows as JSON Lines, or aligned under a heading. Columns map a key to a format such as ">9.3f"."""
+    """Rows as JSON Lines, or aligned under a heading. Columns map a key to a format such as
+    ">9.3f".
+    """
 
     def __init__(self, columns: Mapping[str, str], as_json: bool) -> None:
         self._columns = columns

@@ -99,7 +99,7 @@ def noise_of(args: argparse.Namespace, recording: Recording | None) -> Noise:
         return open_recording(
             args.noise,
             usual_format=args.format,
-            usual_rate=args.rate or (recording and recording.sample_rate),
+            usual_rate=args.rate or (recording.sample_rate if recording else None),
         )
     if recording is None or recording.count is None:
         raise ValueError(
@@ -187,7 +187,9 @@ def sense_many(args: argparse.Namespace) -> int:
 
 
 def report(args: argparse.Namespace, batches: Iterable[native.DecisionBatch]) -> list[Run]:
-    """Prints every decision as JSON, or each run of one state as a row. Returns the runs to annotate."""
+    """Prints every decision as JSON, or each run of one state as a row. Returns the runs to
+    annotate.
+    """
     table, merger, counts, kept = (
         Table(RUN_COLUMNS, False),
         RunMerger(),

@@ -14,8 +14,9 @@ from .opening import read_recording
 from .recording import CHUNK, Mark, PathLike, Recording
 
 
-class recording_source(gr.sync_block):  # type: ignore[misc]
-    """Replays a recording with rx_time, rx_rate and rx_freq tags. Options are as for read_recording.
+class recording_source(gr.sync_block):
+    """Replays a recording with rx_time, rx_rate and rx_freq tags. Options are as for
+    read_recording.
 
     With `repeat`, each new pass is tagged as a gap.
     """

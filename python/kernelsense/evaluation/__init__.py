@@ -1,0 +1,1 @@
+"""Measuring the detectors: on a signal and a noise, and on the papers' experiments."""
