@@ -19,6 +19,11 @@ KERNELS = [
 ]
 
 
+def frames(samples):
+    samples = samples.astype(complex) - samples.mean()
+    return (samples / samples.std()).reshape(-1, 32)
+
+
 @pytest.mark.parametrize("kernel", KERNELS, ids=repr)
 def test_gram_matches_its_formula_at_awkward_sizes(kernel, simd_target, rng):
     for rows, columns, dims in [(1, 1, 1), (7, 33, 5), (50, 17, 67)]:
@@ -27,6 +32,18 @@ def test_gram_matches_its_formula_at_awkward_sizes(kernel, simd_target, rng):
         np.testing.assert_allclose(
             ks.gram(kernel, x, y), expected, atol=1e-12 * abs(expected).max()
         )
+
+
+def test_single_precision_finds_the_centred_direction_in_every_window(atsc, rng):
+    kernel, received = K.gaussian(6), waveforms.white_noise(500 * 1024, rng)
+    template = ks.learn(atsc[:4096], RATE, method="kftm", kernel=kernel, centered=True)
+    expected = [
+        ks.kftm_similarity(kernel, frames(atsc[:4096]), frames(w), centered=True)
+        for w in received.reshape(500, -1)
+    ]
+    np.testing.assert_allclose(
+        ks.sense(received, template, "white", window=1024).statistic, expected, atol=2e-3
+    )
 
 
 def test_gaussian_gram_is_exact_far_from_the_origin(rng):
@@ -72,10 +89,6 @@ def test_folding_many_quadratic_frames_changes_nothing(iq, centered, rng):
     "kernel", [K.linear(), K.polynomial(2, 1), K.polynomial(3, 1), K.gaussian(6)], ids=repr
 )
 def test_the_detector_runs_algorithm_1_at_unit_power(kernel, centered, atsc, rng):
-    def frames(samples):
-        samples = samples.astype(complex) - samples.mean()
-        return (samples / samples.std()).reshape(-1, 32)
-
     template = ks.learn(atsc[:4096], RATE, method="kftm", kernel=kernel, centered=centered)
     received = 5 * (0.3 * atsc[: 4 * 1024] + waveforms.white_noise(4 * 1024, rng))
     expected = [

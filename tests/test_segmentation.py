@@ -196,7 +196,7 @@ def test_the_edges_of_real_bursts():
     assert np.mean(scores) >= 0.8
 
 
-def programme(rng, folder, count=12, seconds=(6, 14), rate=22050):
+def programme(rng, folder, rate=22050):
     """Speech, music and applause by turns, and the seconds at which they join."""
 
     def speech(count):
@@ -225,8 +225,8 @@ def programme(rng, folder, count=12, seconds=(6, 14), rate=22050):
         return signal.lfilter([1, -1], [1, -1.2, 0.5], claps * rng.standard_normal(count))
 
     parts = [
-        [speech, music, applause][kind](int(rng.uniform(*seconds) * rate))
-        for kind in np.cumsum(rng.integers(1, 3, count)) % 3
+        [speech, music, applause][kind](int(rng.uniform(6, 14) * rate))
+        for kind in np.cumsum(rng.integers(1, 3, 12)) % 3
     ]
     soundfile.write(
         folder / "show.wav", np.concatenate([0.1 * part / part.std() for part in parts]), rate
@@ -246,14 +246,13 @@ def test_the_joins_of_a_programme(tmp_path, rng):
     assert [float(start) for start, _, _ in labels[1:]] == pytest.approx(times, abs=1e-6)
 
 
-def test_changes_finds_joins_that_leave_it_time_to_learn(tmp_path, rng):
-    joins = programme(rng, tmp_path, 4, (45, 50))
-    assert (
-        matched(
-            joins, [row["time"] for row in json_lines("changes", "show.wav", cwd=tmp_path)], 0.5
-        )
-        == 3
-    )
+def test_changes_takes_sound_too(tmp_path, rng):
+    hiss = rng.standard_normal(40 * 16000)
+    hiss[30 * 16000 :] = signal.lfilter([0.4], [1, -0.9], hiss[30 * 16000 :])
+    soundfile.write(tmp_path / "hiss.wav", np.c_[hiss, hiss] / 10, 16000)
+    assert [
+        row["time"] for row in json_lines("changes", "hiss.wav", cwd=tmp_path)
+    ] == pytest.approx([30], abs=0.5)
 
 
 @needs_data

@@ -1,5 +1,6 @@
 #include "blocks/outbox.h"
 #include "blocks/radio_tags.h"
+#include "blocks/roomy_input.h"
 
 #include <gnuradio/kernelsense/change_monitor.h>
 #include <gnuradio/kernelsense/messages.h>
@@ -9,7 +10,7 @@
 namespace gr::kernelsense {
 namespace {
 
-class change_monitor_impl : public change_monitor
+class change_monitor_impl : public change_monitor, public roomy_input
 {
 public:
     change_monitor_impl(bool iq, const monitor_settings& settings)

@@ -1,5 +1,6 @@
 #include "blocks/outbox.h"
 #include "blocks/radio_tags.h"
+#include "blocks/roomy_input.h"
 #include "blocks/unframer.h"
 
 #include <gnuradio/io_signature.h>
@@ -11,14 +12,14 @@
 namespace gr::kernelsense {
 namespace {
 
-class kftm_detector_impl : public kftm_detector
+class kftm_detector_impl : public kftm_detector, public roomy_input
 {
 public:
     kftm_detector_impl(sensor_setup setup, std::size_t vlen)
         : gr::sync_block("kftm_detector", sample_port(setup.iq(), vlen),
                          gr::io_signature::make(0, 2, sizeof(float))),
-          d_outbox(*this, { "decisions" }), d_tags(vlen), d_unframe(setup.iq(), vlen),
-          d_sensor(std::move(setup))
+          roomy_input(vlen), d_outbox(*this, { "decisions" }), d_tags(vlen),
+          d_unframe(setup.iq(), vlen), d_sensor(std::move(setup))
     {
         message_port_register_in(pmt::intern("template"));
         set_msg_handler(pmt::intern("template"), [this](const pmt::pmt_t& message) {

@@ -1,6 +1,7 @@
 #include "blocks/outbox.h"
 #include "blocks/pdu.h"
 #include "blocks/radio_tags.h"
+#include "blocks/roomy_input.h"
 #include "kernels/require.h"
 
 #include <gnuradio/kernelsense/sweeper.h>
@@ -12,7 +13,7 @@ namespace {
 
 constexpr const char* no_answer = "the radio did not answer the retune";
 
-class sweeper_impl : public sweeper
+class sweeper_impl : public sweeper, public roomy_input
 {
 public:
     sweeper_impl(const std::vector<channel>& channels, const sweep_settings& settings,

@@ -2,6 +2,7 @@
 #include "change/drift_watch.h"
 #include "change/frame_spectrum.h"
 #include "kernels/cut.h"
+#include "stats/smoothing.h"
 
 #include <deque>
 #include <utility>
@@ -111,7 +112,7 @@ private:
         for (std::uint64_t span = d_spectrum.frame();
              d_levels.empty() || (span <= 1.1 * guard.rate() && d_levels.size() < 9);
              span *= ratio) {
-            const index_t features = d_levels.empty() ? bins / 4 : bins;
+            const index_t features = std::min<index_t>(bins, 16 << (2 * d_levels.size()));
             const auto after_alarm = static_cast<index_t>(32 * d_spectrum.frame() / span);
             d_levels.push_back(
                 { span, features, after_alarm,
@@ -157,15 +158,7 @@ private:
         for (level& l : d_levels) {
             l.history.row(l.count % remembered) = d_power;
             l.starts[l.count++ % remembered] = start;
-            if (l.features == bins) {
-                l.batch.row(l.batched++) = d_power.sqrt();
-            } else {
-                l.batch.row(l.batched++) =
-                    Eigen::Map<const Eigen::Array<float, 4, bins / 4>>(d_power.data())
-                        .colwise()
-                        .sum()
-                        .sqrt();
-            }
+            l.batch.row(l.batched++) = group_means(d_power, l.features).sqrt();
             if (&l == &d_levels.back()) {
                 return watch_drift(events);
             }

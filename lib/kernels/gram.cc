@@ -14,10 +14,20 @@ template <class T>
 void pack(rows_view<T> y, T* panels, std::size_t spacing)
 {
     constexpr std::size_t width = simd::panel_width<T>;
+    // Floats are transposed in registers, four by four.
+    using square = Eigen::Matrix<T, 4, 4, Eigen::RowMajor>;
+    const std::size_t whole_rows = sizeof(T) == 4 ? y.rows - y.rows % 4 : 0;
+    const std::size_t whole_cols = y.cols - y.cols % 4;
     for (std::size_t j = 0; j < y.rows; ++j) {
         T* place = panels + j / width * spacing * width * y.cols + j % width;
+        for (std::size_t k = 0; k < whole_cols && j % 4 == 0 && j < whole_rows; k += 4) {
+            square block = Eigen::Map<const square, 0, Eigen::OuterStride<>>(
+                y.row(j) + k, Eigen::OuterStride<>(y.stride));
+            block.transposeInPlace();
+            Eigen::Map<square, 0, Eigen::OuterStride<width>>(place + k * width) = block;
+        }
         const T* row = y.row(j);
-        for (std::size_t k = 0; k < y.cols; ++k) {
+        for (std::size_t k = j < whole_rows ? whole_cols : 0; k < y.cols; ++k) {
             place[k * width] = row[k];
         }
     }

@@ -60,7 +60,7 @@ struct tridiagonal {
 template <class T>
 double lanczos<T>::solve(const linear_operator& apply, index_t size, bool centered)
 {
-    constexpr double tolerance = sizeof(T) == 4 ? 2e-5 : 1e-9;
+    constexpr double tolerance = sizeof(T) == 4 ? 1e-5 : 1e-9;
     constexpr index_t most_steps = 500;
     if (d_start.size() != size) {
         // Near the constant vector, which is nearly the answer for a positive kernel.
@@ -80,9 +80,7 @@ double lanczos<T>::solve(const linear_operator& apply, index_t size, bool center
         Eigen::Map<column<T>> q(d_basis.data() + step * size, size);
         q = d_vector * static_cast<T>(1 / length);
         apply(q.data(), d_vector.data());
-        if (centered) {
-            d_vector.array() -= d_vector.mean();
-        }
+
         const double joint = step > 0 ? length : 0;
         if (step > 0) {
             d_vector -= static_cast<T>(joint) * Eigen::Map<column<T>>(q.data() - size, size);
@@ -90,6 +88,10 @@ double lanczos<T>::solve(const linear_operator& apply, index_t size, bool center
         }
         const T along = q.dot(d_vector);
         d_vector -= along * q;
+        // Last, or rounding would let the constant direction back in, and it grows.
+        if (centered) {
+            d_vector.array() -= d_vector.mean();
+        }
         t.diagonal.push_back(along);
         length = d_vector.norm();
 
@@ -98,7 +100,8 @@ double lanczos<T>::solve(const linear_operator& apply, index_t size, bool center
         if (step % 4 == 3 || (step < 12 && !centered) || length <= tolerance * bound) {
             bound = value = bound > 0 ? t.top_eigenvalue(bound) : 0;
             mixture = t.eigenvector(value);
-            if (!(length * std::abs(mixture[step]) > tolerance * value)) {
+            // Converging in a few steps shows a wide gap, across which the error is smaller.
+            if (!(length * std::abs(mixture[step]) > (step < 5 ? 20 : 1) * tolerance * value)) {
                 break;
             }
         }

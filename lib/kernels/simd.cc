@@ -3,6 +3,7 @@
 #include "kernels/require.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 
@@ -13,7 +14,6 @@
 #define HWY_TARGET_INCLUDE "kernels/simd.cc"
 #include <hwy/foreach_target.h>
 
-#include <hwy/contrib/math/math-inl.h>
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
@@ -35,12 +35,37 @@ HWY_INLINE V raised(D d, V base, int degree)
     return result;
 }
 
+constexpr std::array<double, 13> exp2_series = [] {
+    std::array<double, 13> terms{ 1 };
+    for (std::size_t k = 1; k < terms.size(); ++k) {
+        terms[k] = terms[k - 1] * M_LN2 / k;
+    }
+    return terms;
+}();
+
 //! exp(x) for x <= 0. The floor keeps later products clear of slow subnormal numbers.
 template <class D, class V>
 HWY_INLINE V decay(D d, V x)
 {
-    const V floor = hn::Set(d, sizeof(hn::TFromD<D>) == 4 ? -60 : -600);
-    return hn::Exp(d, hn::Max(hn::Min(x, hn::Zero(d)), floor));
+    // Highway's Exp spends most of its time on cases that cannot arise here. Adding `shift`
+    // rounds the power of two into the low bits, and a series gives the rest.
+    using T = hn::TFromD<D>;
+    constexpr bool single = sizeof(T) == 4;
+    constexpr int mantissa = single ? 23 : 52;
+    constexpr int terms = single ? 6 : 12;
+    const hn::RebindToSigned<D> integers;
+    const V shift = hn::Set(d, static_cast<T>(3ULL << (mantissa - 1)) + (single ? 127 : 1023));
+    const V log2_e = hn::Set(d, static_cast<T>(M_LOG2E));
+    x = hn::Max(hn::Min(x, hn::Zero(d)), hn::Set(d, single ? -60 : -600));
+    const V rounded = hn::MulAdd(x, log2_e, shift);
+    const V rest = hn::MulAdd(x, log2_e, hn::Sub(shift, rounded));
+    V series = hn::Set(d, static_cast<T>(exp2_series[terms]));
+#pragma GCC unroll 12
+    for (int k = terms - 1; k >= 0; --k) {
+        series = hn::MulAdd(series, rest, hn::Set(d, static_cast<T>(exp2_series[k])));
+    }
+    return hn::Mul(series,
+                   hn::BitCast(d, hn::ShiftLeft<mantissa>(hn::BitCast(integers, rounded))));
 }
 
 template <class D, class V>
@@ -135,7 +160,7 @@ void sweep(const tile_job<T>& job)
     const std::size_t step =
         hn::Lanes(hn::ScalableTag<T>()) * (how == finish::modulus_power ? 1 : 2);
     // Panels are taken in groups that stay in the second-level cache while all rows pass.
-    const std::size_t group = std::max<std::size_t>(1, 1024 / job.x.cols) * panel_width<T>;
+    const std::size_t group = std::max<std::size_t>(1, 2048 / job.x.cols) * panel_width<T>;
     for (std::size_t first = job.first_column; first < job.columns; first += group) {
         for (std::size_t row = 0; row < job.x.rows;) {
             const std::size_t height = job.x.rows - row >= tile_rows ? tile_rows : 1;

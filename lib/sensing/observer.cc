@@ -8,7 +8,7 @@ namespace {
 // A pilot gains from one long transform, until its phase wanders. The other methods need a
 // spectrum only to tell `other` from `absent`.
 constexpr index_t longest_coherent = index_t{ 1 } << 18;
-constexpr index_t coarse_transform = 256;
+constexpr index_t coarse_transform = 512;
 
 } // namespace
 

@@ -68,22 +68,16 @@ def noise(count: int, iq: bool = True) -> Array:
     return waveforms.white_noise(count, np.random.default_rng(0), iq)
 
 
-def in_flowgraph(samples: Array, count: int, block: Any, port: str = "decisions") -> Job:
+def in_flowgraph(samples: Array, block: Any, port: str = "decisions") -> Job:
     """The source, the block and a reader of its messages all share the one core."""
     vlen = samples.shape[1] if samples.ndim == 2 else 1
     source = (blocks.vector_source_c if np.iscomplexobj(samples) else blocks.vector_source_f)(
-        samples.ravel(), True, vlen
+        samples.ravel(), False, vlen
     )
-    head, graph = blocks.head(samples.itemsize * vlen, count), gr.top_block()
-    graph.connect(source, head, block)
+    graph = gr.top_block()
+    graph.connect(source, block)
     graph.msg_connect(block, port, blocks.message_debug(), "store")
-
-    def job() -> None:
-        head.reset()
-        graph.run()
-
-    job.keeps = source, block  # type: ignore[attr-defined]
-    return job
+    return lambda: (source.rewind(), graph.run(), block)
 
 
 def sensing_rows(folder: str) -> Iterator[Row]:
@@ -113,10 +107,9 @@ def sensing_rows(folder: str) -> Iterator[Row]:
             feature,
             "block",
             "MS/s",
-            30,
+            4 * count / 1e6,
             lambda: in_flowgraph(
-                noise(count, iq),
-                30_000_000,
+                noise(4 * count, iq),
                 (sensor_c if iq else sensor_f)(template(), "white", RATE, window=window),
             ),
             peer,
@@ -273,7 +266,7 @@ def statistics_rows() -> Iterator[Row]:
             300,
             functools.partial(
                 lambda s: in_flowgraph(
-                    vectors(300_000, 32), 300_000, change_detector(32, statistic=s), "changes"
+                    vectors(300_000, 32), change_detector(32, statistic=s), "changes"
                 ),
                 name,
             ),
@@ -283,8 +276,8 @@ def statistics_rows() -> Iterator[Row]:
         "monitor",
         "block",
         "MS/s",
-        30,
-        lambda: in_flowgraph(noise(1 << 22), 30_000_000, change_monitor_c(2e7), "changes"),
+        2**23 / 1e6,
+        lambda: in_flowgraph(noise(1 << 23), change_monitor_c(2e7), "changes"),
     )
     yield row(
         "segment, 20000 by 4, 10 cuts",
@@ -309,7 +302,7 @@ def run(args: argparse.Namespace) -> None:
     @functools.cache
     def peer_time(job: tuple[str, Any, int]) -> list[str]:
         done = subprocess.run(
-            [args.peer_python, "-P", peers.__file__, *map(str, job)],
+            [args.peer_python, "-P", "-Wignore", peers.__file__, *map(str, job)],
             stdout=subprocess.PIPE,
             text=True,
             env=os.environ | {"OMP_NUM_THREADS": "1", "PYTHONPATH": ""},

@@ -76,8 +76,12 @@ class KftmPaper:
         for method, (experiment, _) in results.items():
             axes.plot(*experiment.roc(-16), label=method, ls="--" if method == "spectral" else "-")
         axes.set(xlabel="false-alarm probability", ylabel="detection probability")
+        halfway = {
+            method: experiment.curve(0.5).needed_snr_db
+            for method, (experiment, _) in results.items()
+        }
         longer = self._experiments(self._white, ["spectral", "kftm-2"], 0.1, 86016)
-        return {
+        return {"needed_snr_db_for_half": halfway} | {
             name: {method: curve.needed_snr_db for method, (_, curve) in found.items()}
             for name, found in (("needed_snr_db", results), ("needed_snr_db_in_4_ms", longer))
         }
@@ -109,18 +113,16 @@ class KftmPaper:
         training = self._white.training()[: 256 * 156].reshape(-1, 256)
         noise = self._white.noise_windows(self._trials, 256 * 78, rng)
         numbers: Numbers = {}
-        for name, received in (
-            ("H0", noise),
-            ("H1 at 20 dB", noise + 10 * self._white.signal_windows(self._trials, 256 * 78, rng)),
+        on_air = noise + 10 * self._white.signal_windows(self._trials, 256 * 78, rng)
+        for name, received, centered in (
+            ("H0", noise, True),
+            ("H1 at 20 dB", on_air, True),
+            ("the same, not centred", on_air, False),
         ):
-            values = list(
-                on_all_cores(
-                    lambda y: kftm_similarity(
-                        Kernel.linear(), training, y.reshape(-1, 256), centered=True
-                    ),
-                    received,
-                )
-            )
+            values = [
+                kftm_similarity(Kernel.linear(), training, y.reshape(-1, 256), centered=centered)
+                for y in received
+            ]
             axes.plot(values, ".", ms=3, label=name)
             numbers[name] = {"mean": np.mean(values), "deviation": np.std(values)}
         axes.set(xlabel="trial", ylabel="|rho|")
