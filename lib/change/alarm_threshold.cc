@@ -28,8 +28,8 @@ double gamma_score(double surprise, double skew)
 } // namespace
 
 alarm_threshold::alarm_threshold(double memory, double steps_per_alarm)
-    : d_memory(memory), d_steps_per_alarm(steps_per_alarm), d_block_peak(-INFINITY),
-      d_threshold(INFINITY), d_ceiling(INFINITY)
+    : d_memory(memory), d_steps_per_alarm(steps_per_alarm), d_threshold(INFINITY),
+      d_ceiling(INFINITY)
 {
 }
 
@@ -41,29 +41,31 @@ void alarm_threshold::set_steps_per_alarm(double steps)
 
 void alarm_threshold::observe(double value)
 {
-    era& now = d_eras[0];
-    now.steps += 1;
-    now.sum += value;
-    now.squares += value * value;
-    now.cubes += value * value * value;
-    d_block_peak = std::max(d_block_peak, value);
-    if (++d_block_steps < 2 * d_memory + 4) {
+    d_block.sums += Eigen::Array4d(1, value, value * value, value * value * value);
+    d_block.peak = std::max(d_block.peak, value);
+    if (d_block.sums[0] < 2 * d_memory + 4) {
+        return;
+    }
+    // A block waits for the next one to end, so that the onset of a change cannot lift the
+    // threshold that is about to catch it.
+    const block done = std::exchange(d_waiting, std::exchange(d_block, {}));
+    if (done.sums[0] == 0) {
         return;
     }
 
-    const bool is_notable = now.peaks.size() < most_peaks || d_block_peak > now.peaks.back();
+    era& now = d_eras[0];
+    now.sums += done.sums;
+    const bool is_notable = now.peaks.size() < most_peaks || done.peak > now.peaks.back();
     if (is_notable) {
-        now.peaks.insert(std::upper_bound(now.peaks.begin(), now.peaks.end(), d_block_peak,
-                                          std::greater<>()),
-                         d_block_peak);
+        now.peaks.insert(
+            std::upper_bound(now.peaks.begin(), now.peaks.end(), done.peak, std::greater<>()),
+            done.peak);
         now.peaks.resize(std::min(now.peaks.size(), most_peaks));
     }
-    d_block_peak = -INFINITY;
-    d_block_steps = 0;
-    if (is_notable || now.steps >= d_next_update) {
+    if (is_notable || now.sums[0] >= d_next_update) {
         update();
     }
-    if (now.steps > 8 * d_steps_per_alarm + 400 * d_memory) {
+    if (now.sums[0] > 8 * d_steps_per_alarm + 400 * d_memory) {
         d_eras[1] = std::exchange(now, {});
         d_next_update = 0;
     }
@@ -71,9 +73,10 @@ void alarm_threshold::observe(double value)
 
 void alarm_threshold::update()
 {
-    const double steps = d_eras[0].steps + d_eras[1].steps;
+    const Eigen::Array4d sums = d_eras[0].sums + d_eras[1].sums;
+    const double steps = sums[0];
     const double independent = steps / d_memory;
-    d_next_update = d_eras[0].steps + 0.05 * steps;
+    d_next_update = d_eras[0].sums[0] + 0.05 * steps;
     std::vector<double> peaks(d_eras[0].peaks.size() + d_eras[1].peaks.size());
     std::merge(d_eras[0].peaks.begin(), d_eras[0].peaks.end(), d_eras[1].peaks.begin(),
                d_eras[1].peaks.end(), peaks.begin(), std::greater<>());
@@ -81,11 +84,10 @@ void alarm_threshold::update()
         return;
     }
 
-    d_mean = (d_eras[0].sum + d_eras[1].sum) / steps;
-    const double variance = (d_eras[0].squares + d_eras[1].squares) / steps - d_mean * d_mean;
+    d_mean = sums[1] / steps;
+    const double variance = sums[2] / steps - d_mean * d_mean;
     const double deviation = std::sqrt(std::max(variance, 1e-4)) * (1 + 2 / independent);
-    const double third =
-        (d_eras[0].cubes + d_eras[1].cubes) / steps - d_mean * (3 * variance + d_mean * d_mean);
+    const double third = sums[3] / steps - d_mean * (3 * variance + d_mean * d_mean);
     // The statistic is bounded, so its tail is lighter than its skewness suggests.
     const double skew = std::clamp(0.7 * third / std::pow(deviation, 3), 0.1, 2.0);
     const auto surprise = [&](double peak) {

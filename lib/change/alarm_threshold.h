@@ -1,6 +1,9 @@
 #pragma once
 
+#include <Eigen/Core>
+
 #include <array>
+#include <cmath>
 #include <vector>
 
 namespace gr::kernelsense {
@@ -29,11 +32,12 @@ public:
     double ceiling() const { return d_ceiling; }
 
 private:
+    struct block {
+        Eigen::Array4d sums = Eigen::Array4d::Zero(); //!< of the powers from 0 to 3
+        double peak = -INFINITY;
+    };
     struct era {
-        double steps = 0;
-        double sum = 0;
-        double squares = 0;
-        double cubes = 0;
+        Eigen::Array4d sums = Eigen::Array4d::Zero();
         std::vector<double> peaks; //!< highest first
     };
 
@@ -42,8 +46,8 @@ private:
     double d_memory;
     double d_steps_per_alarm;
     std::array<era, 2> d_eras; //!< this one and the last: older data is forgotten
-    double d_block_peak;
-    double d_block_steps = 0;
+    block d_block;
+    block d_waiting;
     double d_next_update = 0;
     double d_mean = 0;
     double d_threshold;

@@ -74,7 +74,14 @@ bool regime::fits(rows_view<double> vectors)
 
 bool regime::learned_across_a_change(rows_view<double> later)
 {
-    return d_memory > 0.35 && character_of(later).memory < 0.1;
+    if (d_memory < 0.15) {
+        return false;
+    }
+    matrix<double> embedded(later.rows, d_kernel.width());
+    d_kernel.embed(later, embedded.data());
+    const bool calmer =
+        steps_between(embedded.leftCols(later.cols)).mean() < 0.4 * d_kernel.usual_step();
+    return (d_memory > 0.35 || calmer) && character_of(later).memory < 0.1;
 }
 
 void regime::clear_view()
@@ -150,7 +157,7 @@ std::optional<regime::alarm> regime::step(rows_view<double> in_view, bool may_fi
         for (scale& s : d_scales) {
             s.value_at_alarm = s.value;
         }
-        found->changed = found->window == 0 ? 1 : likeliest_split();
+        found->changed = likeliest_split(4 * found->window);
         found->window = std::max<index_t>(1, found->window);
         return found;
     }
@@ -202,11 +209,11 @@ double regime::fitted_statistic(rows_view<double> in_view, index_t window)
     return std::sqrt(std::max(0.0, value) * window);
 }
 
-index_t regime::likeliest_split() const
+index_t regime::likeliest_split(index_t most) const
 {
     index_t best = 1;
     double highest = -1;
-    for (index_t window = 1; window <= d_sums.longest(); ++window) {
+    for (index_t window = 1; window <= std::min(most, d_sums.longest()); ++window) {
         const double evidence = d_sums.distance(window) * window * (d_sums.size() - window);
         if (evidence > highest) {
             std::tie(highest, best) = std::pair(evidence, window);

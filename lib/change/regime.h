@@ -64,7 +64,7 @@ private:
     std::optional<alarm> step(rows_view<double> in_view, bool may_fire, bool on_trial);
     double value_of(index_t window, rows_view<double> in_view, bool on_trial);
     double fitted_statistic(rows_view<double> in_view, index_t window);
-    index_t likeliest_split() const;
+    index_t likeliest_split(index_t most) const;
 
     change_settings d_settings;
     regime_kernel d_kernel;

@@ -47,10 +47,7 @@ regime_kernel::regime_kernel(const change_settings& settings, rows_view<double> 
     }
     d_columns = d_landmarks = gram_columns<double>(d_kernel);
     // Mostly equal vectors have too few odd ones to share between whitening and testing.
-    const doubles steps =
-        (scaled.bottomRows(scaled.rows() - 1) - scaled.topRows(scaled.rows() - 1))
-            .rowwise()
-            .norm();
+    const doubles steps = steps_between(scaled);
     d_usual_step = std::max(steps.mean(), 1e-9 * scaled.norm() + 1e-300);
     d_mostly_equal = constant || quantile(steps, 0.5) == 0;
     if ((settings.statistic != "kfda" && settings.statistic != "hotelling") || d_mostly_equal) {

@@ -6,6 +6,12 @@
 
 namespace gr::kernelsense {
 
+//! The distance from each row to the next.
+inline doubles steps_between(const matrix<double>& rows)
+{
+    return (rows.bottomRows(rows.rows() - 1) - rows.topRows(rows.rows() - 1)).rowwise().norm();
+}
+
 /*!
  * \brief A kernel fitted to one stretch of a stream.
  *
