@@ -65,6 +65,7 @@ STRANGERS = {
     "narrow ofdm": lambda n, rng: band_noise(n, 0.1, rng),
     "half as wide": lambda n, rng: band_noise(n, 0.25, rng),
     "ofdm on the pilot": lambda n, rng: band_noise(n, 0.13, rng, -0.22),
+    "tilted wider ofdm": lambda n, rng: np.convolve(band_noise(n, 0.9, rng), [1, 0.6j], "same"),
     "wider ofdm": lambda n, rng: band_noise(n, 0.75, rng),
 }
 

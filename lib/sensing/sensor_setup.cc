@@ -82,8 +82,9 @@ sensor_setup::sensor_setup(std::vector<signal_template> templates, noise_source 
         validate(t, settings, iq, d_templates.size() == 1);
     }
     if (d_noise.samples) {
-        require(d_noise.samples->iq == iq, "the noise is {}, but the samples are {}",
-                kind_of(!iq), kind_of(iq));
+        require(d_noise.samples->iq == iq,
+                "the noise is {}, but this template or block is for {} samples", kind_of(!iq),
+                kind_of(iq));
         const double rate = d_noise.sample_rate.value_or(settings.sample_rate);
         require(same_rate(rate, settings.sample_rate),
                 "the noise was recorded at {:.10g} S/s, but the samples are at {:.10g} S/s: "

@@ -40,7 +40,7 @@ struct learning_settings {
     std::string name;
 };
 
-//! What a transmitter looks like. docs/templates.md describes the file.
+//! What a transmitter looks like. docs/reference.md describes the file.
 struct signal_template {
     std::string name;
     method how = method::spectral;
