@@ -59,6 +59,8 @@ def sample_count(value: Any, sample_rate: float, name: str, least: int = 1) -> i
             raise ValueError(
                 f"{name} must be a count of samples or a time such as 4ms, not '{value}'"
             )
+        if time is None and float(value) % 1:
+            raise ValueError(f"{name} counts samples, so '{value}' needs a unit, as in {value}s")
         value = float(value) if time is None else time * sample_rate
         if time is not None and math.isfinite(value):
             value = round(value)
@@ -67,6 +69,8 @@ def sample_count(value: Any, sample_rate: float, name: str, least: int = 1) -> i
 
 def numeric(values: ArrayLike, name: str) -> Array:
     array = np.asarray(values)
+    if np.ma.is_masked(values):
+        array = np.where(np.ma.getmaskarray(values), np.nan, array)
     if array.dtype.kind not in "biufc":
         raise ValueError(f"{name} must be an array of numbers, not of {array.dtype}")
     return array

@@ -58,8 +58,11 @@ def band_plan(plan: Plan) -> list[Channel]:
         )
     low, high, width = map(hertz, text.split(":"))
     count = int((high - low) / width + 1e-9) if width > 0 else 0
-    if not 1 <= count <= 2000:
-        raise ValueError(f"the range {text} must hold from 1 to 2000 channels, as LOW:HIGH:WIDTH")
+    if not 1 <= count <= 2000 or width < 1e3:
+        raise ValueError(
+            f"the range {text} must hold from 1 to 2000 channels of 1 kHz or more, as in"
+            " 470M:608M:6M"
+        )
     return [
         Channel(f"{(low + (n + 0.5) * width) / 1e6:.10g} MHz", low + (n + 0.5) * width, width)
         for n in range(count)
@@ -79,6 +82,8 @@ def _from_table(rows: Rows) -> list[Channel]:
         )
         if re.fullmatch(r"\d{1,3}([, '\u00a0\u202f.])\d{3}(\1\d{3})+", cell):
             cell = re.sub(r"\D", "", cell)
+        elif re.fullmatch(r"\d{1,3}([., '\u00a0\u202f])\d{3}(?!\1)[.,]\d+", cell):
+            cell = re.sub(r"\D", "", cell, count=1)
         elif re.fullmatch(r"\d+,\d{3}", cell) and rows.separator == ",":
             raise rows.fail(
                 row, f"'{cell}' may have a decimal comma or a thousands mark: write it with neither"

@@ -85,8 +85,8 @@ def detect_changes(
     vectors = as_vectors(x, "x")
     if reference is None and len(vectors) <= native.LEARNING_VECTORS:
         raise ValueError(
-            f"the detector learns from {native.LEARNING_VECTORS} vectors, and x has {len(vectors)}:"
-            " give a reference, or use segment()"
+            f"the detector learns from {native.LEARNING_VECTORS} vectors, and there are"
+            f" {len(vectors)}: use segment for so few"
         )
     return ChangeDetector(
         vectors.shape[1],

@@ -31,7 +31,8 @@ class Features:
     step: float = 1
     first: float = 0
     rate: float | None = None  # of the source's samples or frames, a second
-    labels: Sequence[str] = ()
+    labels: Sequence[str] = ()  # of a table's rows
+    columns: Sequence[str] = ()  # those of a table that are data
     penalty: float | None = None  # for segment(), where the noise is no guide to it
 
     def place(self, index: float) -> int:

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from . import kernelsense_python as native
 from .arguments import Array, as_vectors, optional_number, whole
+from .features import Features
 from .kernels import checked
 from .kernelsense_python import Kernel
 
@@ -25,7 +26,7 @@ def without_gaps(x: Array) -> tuple[Array, Array]:
 
 
 def segment(
-    x: ArrayLike,
+    x: ArrayLike | Features,
     *,
     kernel: Kernel | None = None,
     cuts: int | None = None,
@@ -38,7 +39,18 @@ def segment(
     With no kernel, columns are given equal spread and trends are allowed for. NaN marks a
     missing value.
     """
+    if isinstance(x, Features):
+        x, kernel, penalty = (
+            x.vectors,
+            kernel or x.kernel,
+            x.penalty if cuts is None and penalty is None else penalty,
+        )
     vectors, kept = as_vectors(x, "x"), None
+    if len(vectors) == 1 and vectors.shape[1] > 1:
+        raise ValueError(
+            f"x is one vector of {vectors.shape[1]} dimensions: time runs down the rows, so"
+            " transpose it"
+        )
     if vectors.size and not np.isfinite(vectors.sum(dtype=float)):
         vectors, kept = without_gaps(vectors)
     found = native.segment(

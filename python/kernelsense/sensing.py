@@ -180,6 +180,7 @@ class Sensor:
         if not templates:
             raise ValueError("a template is needed: learn() makes one")
         self.iq = templates[0].iq
+        self._learns_noise = isinstance(noise, str) and noise == "stream"
         self.settings = sensing_settings(
             templates[0].sample_rate if sample_rate is None else sample_rate, **options
         )
@@ -217,6 +218,11 @@ class Sensor:
             self._native.push(chunk, decisions)
             count += len(chunk)
             yield decisions
+        if self._learns_noise and count >= self.settings.window and not self._native.judged():
+            raise ValueError(
+                "no window was judged: the stream's first 128 windows are its noise, so give more,"
+                " a shorter window, or a noise recording"
+            )
         if count < self.settings.window:
             raise ValueError(
                 f"the input has {count} samples, but one window needs {self.settings.window}: give"

@@ -10,13 +10,14 @@ import numpy as np
 from .arguments import Array
 from .features import Features
 from .recordings.recording import PathLike
-from .tables import Rows, is_missing, read_rows
+from .tables import TRUTHS, Rows, is_missing, read_rows
 
 _TIME_HEADING = re.compile(
     r"\W*(|unnamed.*|date.*|datum|time(stamp)?|zeit"
     r"|year|jahr|month|week|day|index|idx|id|row|t|sample|seconds?)\W*(\(.*\)|\[.*\])?",
     re.IGNORECASE,
 )
+_DATE_PART = re.compile("year|quarter|month|week|day|hour|minute|second", re.IGNORECASE)
 _DECORATION = re.compile(r"[\s'’$€£%]")
 _NUMBER = re.compile(
     r"[-+]?(\d+([.,]\d+)*[.,]?|[.,]\d+)([eE][-+]?\d+)?|[-+]?inf(inity)?", re.IGNORECASE
@@ -26,6 +27,7 @@ _GROUPED = r"[-+]?[1-9]\d{0,2}(?:%s\d{3})+"
 
 
 def _bare(cell: str) -> str:
+    cell = TRUTHS.get(cell.lower(), cell)
     return re.sub(r"^\((.*)\)$", r"-\1", _DECORATION.sub("", cell).replace("−", "-"))
 
 
@@ -81,8 +83,6 @@ def table_features(path: PathLike) -> Features:
     rows.
     """
     rows = read_rows(path)
-    if rows.cells[-1][0].lower().startswith(("total", "sum")):
-        del rows.cells[-1]
     width = len(rows.header) or min(map(len, rows.cells))
     if (
         long := next((i for i, row in enumerate(rows.cells) if any(row[width:])), None)
@@ -104,6 +104,11 @@ def table_features(path: PathLike) -> Features:
         except ValueError:
             pass
         cells = ["" if is_missing(cell) else _bare(cell) for cell in column]
+        units = {re.sub(r"^[-+]?[\d.,]+", "", cell) for cell in cells if cell}
+        if len(units) == 1 and (unit := units.pop()).isprintable() and not re.search(r"\d", unit):
+            cells = [
+                cell.removesuffix(unit) for cell in cells
+            ]  # the same on every row, as in -10 dBm
         if (
             sum(
                 bool(_NUMBER.fullmatch(cell)) and not _DOTTED_DATE.fullmatch(cell) for cell in cells
@@ -115,6 +120,9 @@ def table_features(path: PathLike) -> Features:
     data |= {i: _numbers(rows, cells, mark) for i, cells in written.items()}
     data = {i: data[i] for i in sorted(data) if np.isfinite(data[i]).any()}
 
+    for i in [i for i in data if i < len(rows.header) and _DATE_PART.fullmatch(rows.header[i])]:
+        if len(data) > 1 and np.all(np.nan_to_num(data[i]) % 1 == 0):
+            del data[i]
     # Years, seconds and row numbers look like data, but only ever go one way.
     for i, values in list(data.items()):
         steps = np.diff(values[np.isfinite(values)])
@@ -143,4 +151,11 @@ def table_features(path: PathLike) -> Features:
             stacklevel=2,
         )
     labels = next((column for i, column in enumerate(columns) if i not in data and any(column)), ())
-    return Features(np.column_stack(list(data.values())), labels=labels)
+    return Features(
+        np.column_stack(list(data.values())),
+        labels=labels,
+        columns=[
+            rows.header[i] if i < len(rows.header) and rows.header[i] else f"column {i + 1}"
+            for i in data
+        ],
+    )

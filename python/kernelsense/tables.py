@@ -13,6 +13,9 @@ import re
 from .recordings.recording import PathLike
 
 LARGEST_TABLE = 1 << 30
+TRUTHS = {"true": "1", "false": "0"}
+_MISSING = ("", "na", "n/a", "nan", "null", "none", "-", "--", "–", "—", "?", ".")
+_CLOSING = re.compile(r"(grand )?(total|sum|summe|average|mean)\W*$", re.IGNORECASE)
 _DIGITS = re.compile(r"[-+−($€£\s]*[.,]?\d.*")
 
 
@@ -80,7 +83,7 @@ def _separator(text: str) -> str:
 def read_rows(path: PathLike) -> Rows:
     from charset_normalizer import from_path
 
-    path = os.fspath(path)
+    path = "/dev/stdin" if path == "-" else os.fspath(path)
     if os.path.getsize(path) > LARGEST_TABLE:
         raise ValueError(f"{path} is over {LARGEST_TABLE >> 30} GiB: save it as .npy")
     decoded = from_path(
@@ -93,11 +96,31 @@ def read_rows(path: PathLike) -> Rows:
     except csv.Error as error:
         raise ValueError(f"{path} is not a table: {error}") from None
 
-    # Data begins at the first row that has numbers where the rows in the middle have theirs.
-    def numbers(row: list[str]) -> set[int]:
-        return {i for i, cell in enumerate(row) if _DIGITS.fullmatch(cell)}
+    while len(rows) > 1 and (
+        _CLOSING.match(rows[-1][1][0])
+        or not any(_DIGITS.search(c) or is_missing(c) or c.lower() in TRUTHS for c in rows[-1][1])
+    ):
+        rows.pop()
+    width = _width(rows)[0]
+    header, first = _header([row for _, row in rows], width, path)
+    return Rows(
+        path,
+        separator,
+        header,
+        [row + [""] * (width - len(row)) for _, row in rows[first:]],
+        [n for n, _ in rows[first:]],
+    )
 
-    middle = [row for _, row in rows[len(rows) // 2 :][:50]]
+
+def _header(rows: list[list[str]], width: int, path: str) -> tuple[list[str], int]:
+    """The header, if there is one, and the first row of data."""
+
+    def numbers(row: list[str]) -> set[int]:
+        return {
+            i for i, cell in enumerate(row) if _DIGITS.fullmatch(cell) or cell.lower() in TRUTHS
+        }
+
+    middle = rows[len(rows) // 2 :][:50]
     numeric = {
         i
         for i, count in collections.Counter(i for row in middle for i in numbers(row)).items()
@@ -105,49 +128,41 @@ def read_rows(path: PathLike) -> Rows:
     }
     if not numeric:
         raise ValueError(f"{path} holds no rows of numbers")
-    width = _width(rows)[0]
-    first = next(
-        i
-        for i, (_, row) in enumerate(rows)
-        if len(row) > max(numeric)
-        and numbers(row) & numeric
-        and all(j in numbers(row) or is_missing(row[j]) for j in numeric)
-        and (width == 1 or sum(map(bool, row)) > 1 or i > 0 and all(rows[i - 1][1]))
-    )
-    while (
-        first > 1
-        and all(is_missing(cell) for j, cell in enumerate(rows[first - 1][1]) if j in numeric)
-        and len(rows[first - 1][1]) >= width
-        and all(rows[first - 2][1])
+    if (
+        width > 1
+        and rows[0] in ([str(i) for i in range(width)], ["", *map(str, range(width - 1))])
+        and any("." in cell for cell in middle[0])
     ):
-        first -= 1  # a first row with no values is still a row
-    above = [
-        row
-        for _, row in rows[:first]
-        if len(row) >= width and sum(map(bool, row)) >= min(width, 2) - (row[0] == "")
-    ]
-    return Rows(
-        path,
-        separator,
-        above[-1] if above else [],
-        [row + [""] * (width - len(row)) for _, row in rows[first:]],
-        [n for n, _ in rows[first:]],
+        return [""] * width, 1  # as pandas heads columns that have no names
+
+    def wide(row: list[str]) -> bool:
+        return len(row) > max(numeric) and (width == 1 or sum(map(bool, row)) > 1)
+
+    first = next(
+        (i for i, row in enumerate(rows) if wide(row) and numeric <= numbers(row)), len(rows) // 2
     )
+    # Rows with missing values can come before the first whole one, so the header is sought upward.
+    for i in reversed(range(first)):
+        names = [rows[i][j] for j in numeric if j < len(rows[i]) and j not in numbers(rows[i])]
+        if (
+            len(rows[i]) > max(numeric)
+            and len(names) > len(numeric) / 2
+            and not all(map(is_missing, names))
+            and (wide(rows[i]) or not rows[i][0])
+        ):
+            units = (
+                width > 1
+                and not rows[i + 1][0]
+                and bool(rows[first][0])
+                and not numbers(rows[i + 1])
+            )
+            upper = (
+                i > 0 and not rows[i][0] and wide(rows[i - 1]) and all(rows[i - 1])
+            )  # this is the row of units
+            return rows[i - upper], i + 1 + units
+    return [], next((i for i, row in enumerate(rows) if wide(row) and numbers(row)), first)
 
 
 def is_missing(cell: str) -> bool:
-    return cell.lower() in (
-        "",
-        "na",
-        "n/a",
-        "#n/a",
-        "nan",
-        "null",
-        "none",
-        "-",
-        "--",
-        "–",
-        "—",
-        "?",
-        ".",
-    )
+    """Spreadsheets' errors, such as #DIV/0!, are missing values too."""
+    return cell.lower() in _MISSING or bool(re.fullmatch(r"#[A-Z/0]+[!?]?", cell))

@@ -207,6 +207,7 @@ void bind_sensing(py::module& m)
             });
         }))
         .def("mark", &stream_sensor::mark)
+        .def("judged", [](const stream_sensor& self) { return self.counters().judged; })
         .def("sensitivity_db", &stream_sensor::sensitivity_db, unlocked())
         .def("push", [](stream_sensor& self, const py::array& samples, decision_batch& batch) {
             released([&, view = samples_of(samples)] { self.push(view, batch.decisions); });

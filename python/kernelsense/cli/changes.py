@@ -87,6 +87,8 @@ class Spectrogram:
 def radio_changes(
     args: argparse.Namespace, recording: Recording, picture: Spectrogram | None = None
 ) -> Iterator[Event]:
+    if args.run_length or args.statistic != "mmd":
+        raise ValueError("--run-length and --statistic are for sound, video and tables")
     for chunk, changes in watch_recording(
         recording,
         false_alarms_per_hour=args.false_alarms_per_hour,

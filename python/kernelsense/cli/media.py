@@ -87,6 +87,11 @@ def features_of(
             if extension_of(path) == "npy"
             else table_features(path)
         )
+        if found.columns:
+            note(
+                f"{path}: using"
+                f" {', '.join(found.columns[:12])}{' and more' if found.columns[12:] else ''}"
+            )
         return Features(found.vectors, rate=args.rate, labels=found.labels), None
     recording = open_input(args, path)
     with progress(recording):

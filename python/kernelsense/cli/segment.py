@@ -39,11 +39,7 @@ def cuts_in(args: argparse.Namespace, features: Features) -> list[int]:
         else 2
     )
     return segment(
-        features.vectors,
-        kernel=kernel_of(args) or features.kernel,
-        cuts=args.cuts,
-        penalty=features.penalty if args.cuts is None and args.penalty is None else args.penalty,
-        min_size=least,
+        features, kernel=kernel_of(args), cuts=args.cuts, penalty=args.penalty, min_size=least
     )
 
 

@@ -29,7 +29,7 @@ RUN_COLUMNS = {
     "state": "<8",
     "p_value": ">9.2g",
     "snr_db": ">7.1f",
-    "reason": "",
+    "note": "",
 }
 
 
@@ -201,7 +201,7 @@ def report(args: argparse.Namespace, batches: Iterable[native.DecisionBatch]) ->
         for r in runs:
             counts[r.state] += r.windows
             if not args.json:
-                table.row(vars(r) | {"reason": r.reason or r.match})
+                table.row(vars(r) | {"note": r.reason or r.match})
             if args.annotate and r.state != "absent":
                 kept.append(r)
 
