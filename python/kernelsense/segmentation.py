@@ -40,11 +40,10 @@ def segment(
     missing value.
     """
     if isinstance(x, Features):
-        x, kernel, penalty = (
-            x.vectors,
-            kernel or x.kernel,
-            x.penalty if cuts is None and penalty is None else penalty,
-        )
+        kernel = kernel or x.kernel
+        if cuts is None and penalty is None:
+            penalty = x.penalty
+        x = x.vectors
     vectors, kept = as_vectors(x, "x"), None
     if len(vectors) == 1 and vectors.shape[1] > 1:
         raise ValueError(

@@ -152,7 +152,7 @@ def sensing_rows(folder: str) -> Iterator[Row]:
         "builds/s",
         1,
         lambda: functools.partial(
-            Sensor, spectral(), np.convolve(noise(10_000_000), np.float32([1, 0.3]))
+            Sensor, spectral(), np.convolve(noise(10_000_000), np.array([1, 0.3], np.float32))
         ),
     )
     yield Row(
@@ -232,7 +232,7 @@ def statistics_rows() -> Iterator[Row]:
             ("gram", dims, 1500),
         )
     for name in ("mmd", "hsic", "kfda"):
-        function = independence_test if name == "hsic" else two_sample_test
+        function: Any = independence_test if name == "hsic" else two_sample_test
         yield row(
             f"{name}, 500 + 500, 199 permutations",
             "tests/s",

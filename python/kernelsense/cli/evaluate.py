@@ -119,7 +119,7 @@ def draw(path: str, title: str, results: list[dict[str, Any]], trials: int, roc_
     with figure(path, title, 1, 3, size=(15, 5)) as (by_snr, roc, promise):
         for r in results:
             banded(by_snr, r["snr_db"], r["detection"], trials, marker=".", label=r["method"])
-            banded(roc, *r["roc"], trials)
+            banded(roc, r["roc"][0], r["roc"][1], trials)
             banded(promise, REQUESTED, r["false_alarms"], 4 * trials)
         by_snr.set(
             xlabel="SNR in the whole band, dB",
