@@ -234,6 +234,7 @@ def programme(rng, folder, rate=22050):
     return np.cumsum([len(part) for part in parts[:-1]]) / rate
 
 
+@pytest.mark.unsanitized
 def test_the_joins_of_a_programme(tmp_path, rng):
     joins = programme(rng, tmp_path)
     times = [
