@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS kernels/*.cc stats/*.cc sensing/*.cc change/*.cc blocks/*.cc)
+file(GLOB sources CONFIGURE_DEPENDS base/*.cc kernels/*.cc stats/*.cc sensing/*.cc change/*.cc blocks/*.cc)
 add_library(gnuradio-kernelsense SHARED ${sources})
 
 # What code needs in order to include the private headers, as the C++ tests do.

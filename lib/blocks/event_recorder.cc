@@ -1,8 +1,8 @@
+#include "base/require.h"
+#include "base/whole_file.h"
 #include "blocks/outbox.h"
 #include "blocks/pdu.h"
 #include "blocks/radio_tags.h"
-#include "kernels/require.h"
-#include "sensing/whole_file.h"
 
 #include <gnuradio/kernelsense/event_recorder.h>
 

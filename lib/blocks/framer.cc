@@ -1,6 +1,6 @@
+#include "base/require.h"
 #include "blocks/frame_cutter.h"
 #include "blocks/outbox.h"
-#include "kernels/require.h"
 
 #include <gnuradio/kernelsense/framer.h>
 

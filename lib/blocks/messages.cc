@@ -1,5 +1,5 @@
+#include "base/require.h"
 #include "blocks/pdu.h"
-#include "kernels/require.h"
 
 #include <nlohmann/json.hpp>
 

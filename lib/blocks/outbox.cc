@@ -1,7 +1,7 @@
 #include "blocks/outbox.h"
 
+#include "base/require.h"
 #include "blocks/pdu.h"
-#include "kernels/require.h"
 
 #include <gnuradio/block_detail.h>
 #include <gnuradio/block_registry.h>
@@ -81,7 +81,12 @@ void outbox::wait_for_readers()
                 if (clock::now() - since > patience) {
                     d_deaf.insert(reader->symbol_name());
                 }
-                std::this_thread::sleep_for(std::chrono::microseconds(20));
+                // A reader is usually done in less time than it takes to set a timer.
+                if (clock::now() - since < std::chrono::microseconds(200)) {
+                    std::this_thread::yield();
+                } else {
+                    std::this_thread::sleep_for(std::chrono::microseconds(50));
+                }
             }
         }
     }

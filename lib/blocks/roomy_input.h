@@ -5,7 +5,7 @@
 namespace gr::kernelsense {
 
 /*!
- * \brief Gets a sink an input buffer of 65,536 samples.
+ * \brief Gets a sink an input buffer of 131,072 samples.
  *
  * With GNU Radio's usual 8,192, waking threads costs more than the work does. Buffers are sized
  * by the reader's output multiple, so that is large until they exist, and one while it runs.
@@ -27,7 +27,7 @@ public:
 
 protected:
     explicit roomy_input(std::size_t vlen = 1)
-        : d_multiple(static_cast<int>(std::max<std::size_t>(1, 32767 / vlen)))
+        : d_multiple(static_cast<int>(std::max<std::size_t>(1, 65535 / vlen)))
     {
         set_output_multiple(d_multiple);
     }

@@ -1,8 +1,8 @@
+#include "base/require.h"
 #include "blocks/outbox.h"
 #include "blocks/pdu.h"
 #include "blocks/radio_tags.h"
 #include "blocks/roomy_input.h"
-#include "kernels/require.h"
 
 #include <gnuradio/kernelsense/sweeper.h>
 

@@ -1,7 +1,7 @@
+#include "base/require.h"
 #include "blocks/outbox.h"
 #include "blocks/radio_tags.h"
 #include "blocks/unframer.h"
-#include "kernels/require.h"
 
 #include <gnuradio/kernelsense/messages.h>
 #include <gnuradio/kernelsense/template_learner.h>

@@ -41,7 +41,10 @@ void alarm_threshold::set_steps_per_alarm(double steps)
 
 void alarm_threshold::observe(double value)
 {
-    d_block.sums += Eigen::Array4d(1, value, value * value, value * value * value);
+    d_block.sums[0] += 1;
+    d_block.sums[1] += value;
+    d_block.sums[2] += value * value;
+    d_block.sums[3] += value * value * value;
     d_block.peak = std::max(d_block.peak, value);
     if (d_block.sums[0] < 2 * d_memory + 4) {
         return;

@@ -20,7 +20,7 @@ feature_map::feature_map(const kernel& k, const matrix<double>& landmarks, index
     d_whitening.assign(view_of(whitening));
 }
 
-matrix<double> feature_map::operator()(const matrix<double>& vectors)
+matrix<double> feature_map::operator()(const matrix<double>& vectors) const
 {
     return d_whitening.evaluate(view_of(d_landmarks.evaluate(view_of(vectors))));
 }

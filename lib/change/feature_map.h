@@ -11,7 +11,7 @@ class feature_map
 public:
     feature_map(const kernel& k, const matrix<double>& landmarks, index_t most_rank);
 
-    matrix<double> operator()(const matrix<double>& vectors);
+    matrix<double> operator()(const matrix<double>& vectors) const;
 
 private:
     gram_columns<double> d_landmarks;

@@ -1,5 +1,6 @@
 #include "change/frame_spectrum.h"
 
+#include "base/parallel.h"
 #include <volk/volk.h>
 
 namespace gr::kernelsense {
@@ -33,6 +34,27 @@ void frame_spectrum::power(sample_view samples, float* out)
     if (frames > 1) {
         volk_32f_s32f_multiply_32f(out, out, 1.0F / frames, d_bins);
     }
+}
+
+std::size_t count_spectra(sample_view samples, std::size_t bins, std::size_t average)
+{
+    require(bins >= 2 && bins <= 65536 && bins % 2 == 0 && average >= 1 &&
+                average <= (1U << 30),
+            "bins must be even, from 2 to 65536, and average at least 1");
+    return samples.floats() / (2 * bins * average);
+}
+
+void power_spectra(sample_view samples, std::size_t bins, std::size_t average, float* out)
+{
+    const std::size_t count = count_spectra(samples, bins, average);
+    const std::size_t parts = std::min(count, threads());
+    in_parallel(parts, [&](std::size_t part, std::size_t) {
+        frame_spectrum spectrum(bins, samples.iq);
+        const std::size_t span = spectrum.frame() * average;
+        for (std::size_t i = part * count / parts; i < (part + 1) * count / parts; ++i) {
+            spectrum.power(samples.slice(i * span, span), out + i * bins);
+        }
+    });
 }
 
 } // namespace gr::kernelsense

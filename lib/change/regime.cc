@@ -22,7 +22,8 @@ regime::regime(const change_settings& settings, rows_view<double> sample)
     : d_settings(settings), d_kernel(settings, sample),
       d_sums(view_length(settings), 2 * settings.window),
       d_step(is_one_of(settings.statistic, { "kdr", "kcd", "mmd_linear_time" }) ? 4 : 1),
-      d_embedded(2 * view_length(settings) + 4 * batch, d_kernel.width())
+      d_embedded(2 * view_length(settings) + 4 * batch, d_kernel.width()),
+      d_packed(d_kernel.no_columns()), d_gram(batch, d_embedded.rows())
 {
     sample = sample.slice(d_kernel.vectors_used(), sample.rows - d_kernel.vectors_used());
     const character found = character_of(sample);
@@ -59,10 +60,10 @@ regime::character regime::character_of(rows_view<double> vectors)
                             std::min<std::size_t>(vectors.rows, 512));
     matrix<double> embedded(vectors.rows, d_kernel.width());
     d_kernel.embed(vectors, embedded.data());
-    d_kernel.evaluate(view_of(embedded), view_of(embedded), d_gram);
-    center(d_gram);
-    const double trace = d_gram.trace();
-    return { trace / (vectors.rows - 1), trace > 0 ? d_gram.diagonal(1).sum() / trace : 0 };
+    matrix<double> gram = d_kernel.gram(view_of(embedded));
+    center(gram);
+    const double trace = gram.trace();
+    return { trace / (vectors.rows - 1), trace > 0 ? gram.diagonal(1).sum() / trace : 0 };
 }
 
 bool regime::fits(rows_view<double> vectors)
@@ -105,15 +106,20 @@ std::optional<regime::alarm> regime::watch(rows_view<double> vectors, bool may_f
     for (std::size_t first = 0; first < vectors.rows; first += batch) {
         const auto count = std::min<index_t>(batch, vectors.rows - first);
         const index_t past = d_sums.size();
-        if (d_held + count > d_embedded.rows()) {
+        const bool is_full = d_held + count > d_embedded.rows();
+        if (is_full) {
             d_embedded.topRows(past) = d_embedded.middleRows(d_held - past, past);
             d_held = past;
         }
         d_kernel.embed(vectors.slice(first, count), &d_embedded(d_held, 0));
-        d_kernel.evaluate(view_of(d_embedded).slice(d_held, count),
-                          view_of(d_embedded).slice(d_held - past, past + count), d_gram);
+        const rows_view<double> fresh = view_of(d_embedded).slice(d_held, count);
+        // Packing afresh picks the kernel's origin, which a handful of vectors could misplace.
+        const bool afresh = is_full || d_held < batch;
+        d_kernel.pack(afresh ? view_of(d_embedded).slice(0, d_held + count) : fresh, d_packed,
+                      afresh);
+        d_kernel.evaluate(fresh, d_packed, d_held - past, d_gram);
         for (index_t i = 0; i < count; ++i) {
-            d_sums.push(&d_gram(i, past + i));
+            d_sums.push(&d_gram(i, d_held));
             ++d_held;
             if (auto found =
                     step(view_of(d_embedded).slice(d_held - d_sums.size(), d_sums.size()),
@@ -194,8 +200,7 @@ double regime::fitted_statistic(rows_view<double> in_view, index_t window)
     const index_t reference =
         std::min<index_t>(in_view.rows - window, std::max<index_t>(48, window));
     in_view = in_view.slice(in_view.rows - window - reference, window + reference);
-    matrix<double> gram;
-    d_kernel.evaluate(in_view, in_view, gram);
+    const matrix<double> gram = d_kernel.gram(in_view);
     const double spread = std::max(d_recent_spread, 1e-12 * d_kernel.resolution());
     if (d_settings.statistic == "mmd_linear_time") {
         return linear_time_terms(pairs_in(gram), reference, window, true).mean() *

@@ -80,7 +80,8 @@ private:
     std::uint64_t d_seen = 0;
     matrix<double> d_embedded; //!< the vectors in view, then the batch being watched
     index_t d_held = 0;
-    matrix<double> d_gram;
+    regime_kernel::columns d_packed; //!< the same vectors
+    matrix<double> d_gram;           //!< of the batch with those
 };
 
 } // namespace gr::kernelsense

@@ -11,7 +11,7 @@ regime_kernel::regime_kernel(const change_settings& settings, rows_view<double> 
       d_scale(Eigen::RowVectorXd::Ones(sample.cols)),
       d_kernel(settings.similarity.value_or(
           settings.statistic == "hotelling" ? kernel::linear() : kernel::gaussian())),
-      d_columns(kernel::linear()), d_landmarks(kernel::linear())
+      d_landmarks(kernel::linear())
 {
     const Eigen::RowVectorXd mean = matrix_of(sample).colwise().mean();
     const doubles deviations =
@@ -45,7 +45,7 @@ regime_kernel::regime_kernel(const change_settings& settings, rows_view<double> 
                          d_kernel.offset(),
                      d_kernel.degree());
     }
-    d_columns = d_landmarks = gram_columns<double>(d_kernel);
+    d_landmarks = gram_columns<double>(d_kernel);
     // Mostly equal vectors have too few odd ones to share between whitening and testing.
     const doubles steps = steps_between(scaled);
     d_usual_step = std::max(steps.mean(), 1e-9 * scaled.norm() + 1e-300);
@@ -56,11 +56,11 @@ regime_kernel::regime_kernel(const change_settings& settings, rows_view<double> 
 
     d_vectors_used = std::min<index_t>(2 * scaled.rows() / 5, 128);
     const rows_view<double> landmarks = view_of(scaled).slice(0, d_vectors_used);
-    matrix<double> gram = full_gram(d_kernel, landmarks);
-    center(gram);
-    const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> spectrum(gram);
+    matrix<double> centered = full_gram(d_kernel, landmarks);
+    center(centered);
+    const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> spectrum(centered);
     // So few vectors know only the leading directions, so the ridge is not small.
-    const double ridge = std::max(gram.trace() / 32, spectrum.eigenvalues().maxCoeff() / 4);
+    const double ridge = std::max(centered.trace() / 32, spectrum.eigenvalues().maxCoeff() / 4);
     const index_t rank =
         std::min<index_t>(48, (spectrum.eigenvalues().array() > 1e-3 * ridge + 1e-300).count());
     if (rank == 0) {
@@ -73,10 +73,12 @@ regime_kernel::regime_kernel(const change_settings& settings, rows_view<double> 
     d_by_projection.assign(view_of(d_projection));
 }
 
-void regime_kernel::embed(rows_view<double> vectors, double* out)
+void regime_kernel::embed(rows_view<double> vectors, double* out) const
 {
-    Eigen::Map<matrix<double>>(out, vectors.rows, width()).leftCols(vectors.cols) =
-        (matrix_of(vectors).rowwise() - d_origin) * d_scale.asDiagonal();
+    for (std::size_t i = 0; i < vectors.rows; ++i) {
+        Eigen::RowVectorXd::Map(out + i * width(), vectors.cols) =
+            (matrix_of(vectors).row(i) - d_origin).cwiseProduct(d_scale);
+    }
     if (d_projection.rows() > 0) {
         const matrix<double> likeness =
             d_landmarks.evaluate(rows_view<double>(out, vectors.rows, vectors.cols, width()));
@@ -84,21 +86,51 @@ void regime_kernel::embed(rows_view<double> vectors, double* out)
     }
 }
 
-void regime_kernel::evaluate(rows_view<double> rows, rows_view<double> columns,
+rows_view<double> regime_kernel::plain_part(rows_view<double> embedded) const
+{
+    embedded.cols = dimensions();
+    return embedded;
+}
+
+rows_view<double> regime_kernel::whitening_part(rows_view<double> embedded) const
+{
+    embedded.data += dimensions();
+    embedded.cols -= dimensions();
+    return embedded;
+}
+
+void regime_kernel::pack(rows_view<double> embedded, columns& packed, bool afresh) const
+{
+    const auto add = afresh ? &gram_columns<double>::assign : &gram_columns<double>::append;
+    (packed.plain.*add)(plain_part(embedded));
+    if (d_projection.rows() > 0) {
+        (packed.whitening.*add)(whitening_part(embedded));
+    }
+}
+
+void regime_kernel::evaluate(rows_view<double> embedded, const columns& packed, index_t first,
                              matrix<double>& out)
 {
-    const auto dims = static_cast<std::size_t>(d_origin.size());
-    out.resize(rows.rows, columns.rows);
-    d_columns.assign({ columns.data, columns.rows, dims, columns.stride });
-    d_columns.evaluate({ rows.data, rows.rows, dims, rows.stride }, out.data(), columns.rows);
+    const auto end = static_cast<index_t>(packed.plain.size());
+    packed.plain.evaluate_part(plain_part(embedded), first, end, out.data(), out.cols());
     if (d_projection.rows() > 0) {
         d_removed.resizeLike(out);
-        d_whitening.assign(
-            { columns.data + dims, columns.rows, columns.cols - dims, columns.stride });
-        d_whitening.evaluate({ rows.data + dims, rows.rows, rows.cols - dims, rows.stride },
-                             d_removed.data(), columns.rows);
-        out -= d_removed;
+        packed.whitening.evaluate_part(whitening_part(embedded), first, end, d_removed.data(),
+                                       out.cols());
+        for (std::size_t i = 0; i < embedded.rows; ++i) {
+            doubles::Map(&out(i, first), end - first) -=
+                doubles::Map(&d_removed(i, first), end - first);
+        }
     }
+}
+
+matrix<double> regime_kernel::gram(rows_view<double> embedded)
+{
+    columns packed = no_columns();
+    pack(embedded, packed, true);
+    matrix<double> out(embedded.rows, embedded.rows);
+    evaluate(embedded, packed, 0, out);
+    return out;
 }
 
 } // namespace gr::kernelsense

@@ -33,10 +33,24 @@ public:
     //! The order of the kernel's values, under which a spread is only rounding error.
     double resolution() const { return d_resolution; }
     //! Writes the vectors as evaluate() needs them, each in width() numbers.
-    void embed(rows_view<double> vectors, double* out);
-    void evaluate(rows_view<double> rows, rows_view<double> columns, matrix<double>& out);
+    void embed(rows_view<double> vectors, double* out) const;
+
+    //! Embedded vectors, packed once to be compared with many.
+    struct columns {
+        gram_columns<double> plain;
+        gram_columns<double> whitening{ kernel::linear() };
+    };
+    columns no_columns() const { return { gram_columns<double>(d_kernel) }; }
+    void pack(rows_view<double> embedded, columns& packed, bool afresh) const;
+    //! Fills in the columns of `out` from `first` on.
+    void evaluate(rows_view<double> embedded, const columns& packed, index_t first,
+                  matrix<double>& out);
+    matrix<double> gram(rows_view<double> embedded);
 
 private:
+    rows_view<double> plain_part(rows_view<double> embedded) const;
+    rows_view<double> whitening_part(rows_view<double> embedded) const;
+
     index_t d_vectors_used = 0;
     double d_resolution = 1;
     double d_usual_step = 0;
@@ -44,11 +58,9 @@ private:
     Eigen::RowVectorXd d_origin;
     Eigen::RowVectorXd d_scale;
     kernel d_kernel;
-    gram_columns<double> d_columns;
     gram_columns<double> d_landmarks;
     matrix<double> d_projection;
     gram_columns<double> d_by_projection{ kernel::linear() };
-    gram_columns<double> d_whitening{ kernel::linear() };
     matrix<double> d_removed;
 };
 

@@ -1,3 +1,4 @@
+#include "base/parallel.h"
 #include "change/cut_selection.h"
 #include "change/feature_map.h"
 
@@ -28,14 +29,17 @@ struct blocked_series {
         // The vectors left over at the end are seen only when the last cut is refined.
         const index_t blocks = size / block;
         const index_t group = std::max<index_t>(1, 512 / block);
-        for (index_t first = 0; first < blocks; first += group) {
+        means.resize(blocks, rows(0, 1).cols());
+        in_parallel((blocks + group - 1) / group, [&](index_t number, std::size_t) {
+            const index_t first = number * group;
             const index_t count = std::min(group, blocks - first);
             const matrix<double> part = rows(first * block, count * block);
-            means.conservativeResize(blocks, part.cols());
+            const column<double> shares = column<double>::Constant(block, 1.0 / block);
             for (index_t i = 0; i < count; ++i) {
-                means.row(first + i) = part.middleRows(i * block, block).colwise().mean();
+                simd::combine_rows(view_of(part).slice(i * block, block), shares.data(),
+                                   &means(first + i, 0));
             }
-        }
+        });
     }
 
     index_t in_blocks(index_t length) const { return (length + block - 1) / block; }
@@ -109,7 +113,7 @@ private:
     {
         return { [rows = d_rows,
                   map = feature_map(d_kernel, spread_rows(view_of(d_sample), 192), 64)](
-                     index_t first, index_t count) mutable { return map(rows(first, count)); },
+                     index_t first, index_t count) { return map(rows(first, count)); },
                  d_size, most_blocks };
     }
 
@@ -190,26 +194,31 @@ std::vector<std::size_t> segment_rows(rows_view<T> x, const segment_settings& se
         return {};
     }
 
-    const auto raw = [&](index_t first, index_t count) {
-        return matrix_of(x).middleRows(first, count).template cast<double>();
-    };
     Eigen::RowVectorXd origin = Eigen::RowVectorXd::Zero(x.cols);
     Eigen::RowVectorXd scale = Eigen::RowVectorXd::Ones(x.cols);
     if (!settings.similarity || settings.similarity->kind() == kernel::family::linear) {
-        origin = raw(0, x.rows).colwise().mean();
+        for (std::size_t i = 0; i < x.rows; ++i) {
+            origin += matrix_of(x).row(i).template cast<double>();
+        }
+        origin /= x.rows;
     }
     if (!settings.similarity) {
         // A wild value must not shrink its column, so the spread is a mean distance from the
         // mean.
         Eigen::RowVectorXd spread = Eigen::RowVectorXd::Zero(x.cols);
         for (std::size_t i = 0; i < x.rows; ++i) {
-            spread += (raw(i, 1) - origin).cwiseAbs() / x.rows;
+            spread += (matrix_of(x).row(i).template cast<double>() - origin).cwiseAbs();
         }
+        spread /= x.rows;
         scale =
             (spread.array() > 1e-13 * origin.array().abs()).select(spread.cwiseInverse(), 0);
     }
     const row_source rows = [&](index_t first, index_t count) {
-        return matrix<double>((raw(first, count).rowwise() - origin) * scale.asDiagonal());
+        matrix<double> part = matrix_of(x).middleRows(first, count).template cast<double>();
+        for (auto row : part.rowwise()) {
+            row = (row - origin).cwiseProduct(scale);
+        }
+        return part;
     };
     const matrix<double> sample =
         (spread_rows(x, 960).template cast<double>().rowwise() - origin) * scale.asDiagonal();

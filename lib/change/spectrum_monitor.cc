@@ -1,7 +1,7 @@
+#include "base/cut.h"
 #include "change/break_guard.h"
 #include "change/drift_watch.h"
 #include "change/frame_spectrum.h"
-#include "kernels/cut.h"
 #include "stats/smoothing.h"
 
 #include <deque>
@@ -73,8 +73,11 @@ public:
     {
         require(samples.iq == d_partial.iq, "the monitor takes {} samples",
                 d_partial.iq ? "IQ" : "real");
-        cut_into(d_spectrum.frame(), samples, d_partial,
-                 [&](sample_view frame) { take_frame(frame, events); });
+        cut_into(d_spectrum.frame(), samples, d_partial, [&](sample_view frames) {
+            for (std::size_t first = 0; first < frames.size; first += d_spectrum.frame()) {
+                take_frame(frames.slice(first, d_spectrum.frame()), events);
+            }
+        });
         for (level& l : d_levels) {
             detect(l);
         }

@@ -1,11 +1,10 @@
 #include "change/window_sums.h"
 
-#include <utility>
-
 namespace gr::kernelsense {
 
 window_sums::window_sums(index_t most, index_t longest)
-    : d_sums(matrix<double>::Zero(longest + 1, most + 1)), d_own(most + 1)
+    : d_sums(matrix<double>::Zero(longest + 1, most + 1)), d_own(doubles::Zero(most + 1)),
+      d_own_before(d_own)
 {
 }
 
@@ -15,14 +14,21 @@ void window_sums::push(const double* row)
     const double* before = &d_sums(d_newest, 0);
     d_newest = d_newest + 1 < d_sums.rows() ? d_newest + 1 : 0;
     double* now = &d_sums(d_newest, 0);
-    double* own = d_own.data();
+    // Two steps at a time, since each addition must wait for the one before it.
     double added = -row[0];
-    double shorter = 0;
-    for (index_t count = 1; count <= d_size; ++count) {
-        added += 2 * row[1 - count];
-        now[count] = before[count - 1] + added;
-        shorter = std::exchange(own[count], shorter + row[0]);
+    index_t count = 1;
+    for (; count < d_size; count += 2) {
+        const double nearer = 2 * row[1 - count];
+        const double both = nearer + 2 * row[-count];
+        now[count] = before[count - 1] + (added + nearer);
+        added += both;
+        now[count + 1] = before[count] + added;
     }
+    if (count == d_size) {
+        now[count] = before[count - 1] + added + 2 * row[1 - count];
+    }
+    d_own.swap(d_own_before);
+    d_own.segment(1, d_size) = d_own_before.head(d_size) + row[0];
 }
 
 double window_sums::distance(index_t window) const

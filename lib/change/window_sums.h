@@ -36,7 +36,8 @@ private:
     }
 
     matrix<double> d_sums;
-    std::vector<double> d_own; //!< k(x, x) summed over the last so many vectors
+    doubles d_own; //!< k(x, x) summed over the last so many vectors
+    doubles d_own_before;
     index_t d_newest = 0;
     index_t d_size = 0;
 };

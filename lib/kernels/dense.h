@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/require.h"
+#include "base/require.h"
 
 #include <gnuradio/kernelsense/views.h>
 
@@ -78,7 +78,16 @@ void require_vectors(rows_view<T> x, const char* name, std::size_t least_rows = 
     require(x.rows >= least_rows && x.cols > 0,
             "{} needs at least {} vectors, in rows, but is {} by {}", name, least_rows, x.rows,
             x.cols);
-    require(matrix_of(x).allFinite(), "{} holds NaN or infinity", name);
+    // Unlike allFinite(), a sum is vectorised.
+    require((matrix_of(x) * 0).rowwise().sum().sum() == 0, "{} holds NaN or infinity", name);
+}
+
+template <class T>
+void require_comparable(rows_view<T> x, rows_view<T> y)
+{
+    require_vectors(x, "x");
+    require_vectors(y, "y");
+    require(x.cols == y.cols, "x has {} columns but y has {}", x.cols, y.cols);
 }
 
 //! Index `i` on a circle of `size` places.

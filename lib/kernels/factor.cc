@@ -1,5 +1,6 @@
 #include "kernels/factor.h"
 
+#include "base/parallel.h"
 #include <Eigen/Cholesky>
 
 namespace gr::kernelsense {
@@ -65,7 +66,9 @@ matrix<double> inverse_factor(const matrix<double>& positive)
     const index_t half = size / 2;
     const index_t rest = size - half;
     const matrix<double> first = inverse_factor(positive.topLeftCorner(half, half));
-    const matrix<double> below = times_transposed(positive.bottomLeftCorner(rest, half), first);
+    // Each product has its triangular factor on the left, where the tile skips the zeros.
+    const matrix<double> below =
+        times_transposed(first, positive.bottomLeftCorner(rest, half)).transpose();
     const matrix<double> second = inverse_factor(positive.bottomRightCorner(rest, rest) -
                                                  full_gram(kernel::linear(), view_of(below)));
     matrix<double> inverse(size, size);
@@ -98,6 +101,32 @@ matrix<double> smoother(const matrix<double>& gram, double ridge)
     result.diagonal().array() += 1;
     return result;
 }
+
+template <class T>
+doubles quadratic_forms(const matrix<double>& gram, const matrix<double>& weights)
+{
+    const index_t size = gram.rows();
+    const index_t band = size < 2048 ? 48 : 192;
+    const double scale = std::max(gram.diagonal().cwiseAbs().maxCoeff(), 1e-300);
+    const matrix<T> by_split = weights.cast<T>();
+    const gram_columns<T> columns(kernel::linear(), view_of(by_split));
+    matrix<double> parts((size + band - 1) / band, weights.rows());
+    in_parallel(parts.rows(), [&](index_t part, std::size_t) {
+        const index_t first = part * band;
+        const index_t count = std::min(band, size - first);
+        matrix<T> lower = (gram.block(first, 0, count, first + count) * (2 / scale)).cast<T>();
+        lower.rightCols(count) /= 2; // the square on the diagonal has no mirror image
+        const matrix<T> products = columns.evaluate(view_of(lower)).transpose();
+        parts.row(part) = products.cwiseProduct(by_split.middleCols(first, count))
+                              .rowwise()
+                              .sum()
+                              .template cast<double>();
+    });
+    return scale * parts.colwise().sum();
+}
+
+template doubles quadratic_forms<float>(const matrix<double>&, const matrix<double>&);
+template doubles quadratic_forms<double>(const matrix<double>&, const matrix<double>&);
 
 void center(matrix<double>& gram)
 {

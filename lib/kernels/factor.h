@@ -29,6 +29,10 @@ matrix<double> whitened(const matrix<double>& features, double ridge);
 //! K (K + ridge)^-1.
 matrix<double> smoother(const matrix<double>& gram, double ridge);
 
+//! w'Kw for each row w of `weights`, from the lower half of K, with products in precision T.
+template <class T>
+doubles quadratic_forms(const matrix<double>& gram, const matrix<double>& weights);
+
 //! Centres a Gram matrix in feature space.
 void center(matrix<double>& gram);
 

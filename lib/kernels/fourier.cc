@@ -7,27 +7,47 @@
 namespace gr::kernelsense {
 namespace {
 
-void destroy(fftwf_plan plan)
+/*!
+ * FFTW's rules pick strides that collide in the cache when a large power of two divides the
+ * size. Rows that fit the cache, followed by short columns, are up to twice as fast.
+ */
+int rows_for(index_t size)
 {
-    const std::lock_guard lock(gr::fft::planner::mutex());
-    fftwf_destroy_plan(plan);
+    for (const index_t length : { 2048, 4096, 6144 }) {
+        if (size >= 8192 && size % length == 0 && size / length <= 16) {
+            return static_cast<int>(size / length);
+        }
+    }
+    return size == 1 << 18 ? 8 : 1;
 }
+
+fftwf_complex* for_fftw(void* values) { return static_cast<fftwf_complex*>(values); }
 
 } // namespace
 
-fourier::fourier(index_t size, direction kind) : d_plan(nullptr, destroy)
+void fourier::destroy_plan::operator()(fftwf_plan_s* old) const
+{
+    const std::lock_guard lock(gr::fft::planner::mutex());
+    fftwf_destroy_plan(old);
+}
+
+fourier::fourier(index_t size, direction kind)
 {
     const bool iq = kind == direction::iq_forward || kind == direction::iq_backward;
     d_samples.resize(iq ? 2 * size : size);
     d_bins.resize(iq ? size : size / 2 + 1);
     const int n = static_cast<int>(size);
-    auto* iq_samples = reinterpret_cast<fftwf_complex*>(d_samples.data());
-    auto* bins = reinterpret_cast<fftwf_complex*>(d_bins.data());
+    auto* iq_samples = for_fftw(d_samples.data());
+    auto* bins = for_fftw(d_bins.data());
 
     const std::lock_guard lock(gr::fft::planner::mutex());
     switch (kind) {
     case direction::iq_forward:
-        d_plan.reset(fftwf_plan_dft_1d(n, iq_samples, bins, FFTW_FORWARD, FFTW_ESTIMATE));
+        if (rows_for(size) > 1) {
+            plan_in_two_steps(rows_for(size));
+        } else {
+            d_plan.reset(fftwf_plan_dft_1d(n, iq_samples, bins, FFTW_FORWARD, FFTW_ESTIMATE));
+        }
         break;
     case direction::iq_backward:
         d_plan.reset(fftwf_plan_dft_1d(n, bins, iq_samples, FFTW_BACKWARD, FFTW_ESTIMATE));
@@ -41,7 +61,31 @@ fourier::fourier(index_t size, direction kind) : d_plan(nullptr, destroy)
     }
 }
 
-void fourier::execute() { fftwf_execute(d_plan.get()); }
+void fourier::plan_in_two_steps(int rows)
+{
+    const int length = static_cast<int>(d_bins.size()) / rows;
+    fftwf_complex* bins = for_fftw(d_bins.data());
+    d_plan.reset(fftwf_plan_many_dft(1, &length, rows, for_fftw(d_samples.data()), nullptr,
+                                     rows, 1, bins, nullptr, 1, length, FFTW_FORWARD,
+                                     FFTW_ESTIMATE));
+    d_second_plan.reset(fftwf_plan_many_dft(1, &rows, length, bins, nullptr, length, 1, bins,
+                                            nullptr, length, 1, FFTW_FORWARD, FFTW_ESTIMATE));
+    for (int row = 1; row < rows; ++row) { // the first row's would all be one
+        for (int k = 0; k < length; ++k) {
+            d_twiddles.emplace_back(std::polar(1.0, -2 * pi * row * k / d_bins.size()));
+        }
+    }
+}
+
+void fourier::execute()
+{
+    fftwf_execute(d_plan.get());
+    if (d_second_plan) {
+        std::complex<float>* turned = d_bins.data() + (d_bins.size() - d_twiddles.size());
+        volk_32fc_x2_multiply_32fc(turned, turned, d_twiddles.data(), d_twiddles.size());
+        fftwf_execute(d_second_plan.get());
+    }
+}
 
 index_t fast_size_below(index_t most)
 {

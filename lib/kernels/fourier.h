@@ -39,9 +39,19 @@ public:
     void execute();
 
 private:
+    struct destroy_plan {
+        void operator()(fftwf_plan_s* old) const;
+    };
+    using plan = std::unique_ptr<fftwf_plan_s, destroy_plan>;
+
+    void plan_in_two_steps(int rows);
+
     volk::vector<float> d_samples;
     volk::vector<std::complex<float>> d_bins;
-    std::unique_ptr<fftwf_plan_s, void (*)(fftwf_plan_s*)> d_plan;
+    plan d_plan;
+    //! For a transform in two steps: see rows_for().
+    volk::vector<std::complex<float>> d_twiddles;
+    plan d_second_plan;
 };
 
 //! The largest even size up to `most` that FFTW transforms quickly.

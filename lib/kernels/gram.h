@@ -18,27 +18,36 @@ public:
     explicit gram_columns(const kernel& k, rows_view<T> y = {}, bool iq = false);
 
     void assign(rows_view<T> y);
+    void append(rows_view<T> y);
     std::size_t size() const { return d_size; }
 
-    //! Writes k(x_i, y_j) to out[i * out_stride + j].
-    void evaluate(rows_view<T> x, T* out, std::size_t out_stride, bool lower_only = false)
+    //! Writes k(x_i, y_j) to out[i * out_stride + j]. Short rows count as padded with zeros if
+    //! the kernel is linear.
+    void evaluate(rows_view<T> x, T* out, std::size_t out_stride, bool lower_only = false) const
     {
         evaluate_part(x, 0, size(), out, out_stride, lower_only);
     }
-    matrix<T> evaluate(rows_view<T> x);
+    matrix<T> evaluate(rows_view<T> x) const;
     //! The same for j from `first`, or a little before it, up to `end`.
     void evaluate_part(rows_view<T> x, std::size_t first, std::size_t end, T* out,
-                       std::size_t out_stride, bool lower_only = false);
+                       std::size_t out_stride, bool lower_only = false) const;
 
 private:
+    //! Rows as the tile takes them: for a radial kernel, moved and scaled.
+    struct prepared_rows {
+        matrix<T> moved;
+        column<T> terms;
+        rows_view<T> rows;
+    };
+
+    prepared_rows prepare(rows_view<T> rows) const;
+
     simd::tile_job<T> d_job;
     std::size_t d_size = 0;
     T d_scale = 1;
     volk::vector<T> d_panels;
-    volk::vector<T> d_column_terms;
-    matrix<T> d_origin;
-    matrix<T> d_rows;
-    column<T> d_row_terms;
+    std::vector<T> d_column_terms;
+    Eigen::RowVectorX<T> d_origin;
 };
 
 //! x y', by the SIMD tile.
@@ -54,7 +63,7 @@ class symmetric_gram
 {
 public:
     //! `columns` must hold the same vectors as `x`.
-    void assign(gram_columns<T>& columns, rows_view<T> x);
+    void assign(const gram_columns<T>& columns, rows_view<T> x);
     void apply(const T* v, T* out);
 
 private:
@@ -64,6 +73,11 @@ private:
     volk::vector<T> d_in;
     volk::vector<T> d_out;
 };
+
+//! The sum of weights[i] y_i y_i^H, or with no weights of y_i y_i^H. For IQ it is the real
+//! matrix that acts on interleaved rows.
+template <class T>
+matrix<T> scatter(rows_view<T> rows, const column<T>& weights = {}, bool iq = false);
 
 //! Multiplies each interleaved IQ row by the imaginary unit.
 template <class T>

@@ -7,6 +7,8 @@
 
 namespace gr::kernelsense {
 
+constexpr std::size_t rows_for_sigma = 160;
+
 kernel::kernel(family kind, int degree, double offset, std::optional<double> sigma)
     : d_family(kind), d_degree(degree), d_offset(offset), d_sigma(sigma)
 {
@@ -55,7 +57,7 @@ kernel kernel::fitted_to(rows_view<double> data, double scale) const
     if (!is_radial() || d_sigma) {
         return *this;
     }
-    const matrix<double> rows = spread_rows(data, 160);
+    const matrix<double> rows = spread_rows(data, rows_for_sigma);
     std::vector<double> squares;
     for (index_t i = 0; i < rows.rows(); ++i) {
         for (index_t j = 0; j < i; ++j) {
@@ -81,10 +83,15 @@ kernel kernel::fitted_to(rows_view<double> data, double scale) const
 
 void gram(const kernel& k, rows_view<double> x, rows_view<double> y, double* out)
 {
-    require_vectors(x, "x");
-    require_vectors(y, "y");
-    require(x.cols == y.cols, "x has {} columns but y has {}", x.cols, y.cols);
+    require_comparable(x, y);
     gram_columns<double>(k.fitted_to(x), y).evaluate(x, out, y.rows);
+}
+
+void gram(const kernel& k, rows_view<float> x, rows_view<float> y, float* out)
+{
+    require_comparable(x, y);
+    const matrix<double> sample = spread_rows(x, rows_for_sigma).cast<double>();
+    gram_columns<float>(k.fitted_to(view_of(sample)), y).evaluate(x, out, y.rows);
 }
 
 } // namespace gr::kernelsense

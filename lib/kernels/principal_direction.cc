@@ -5,29 +5,6 @@
 namespace gr::kernelsense {
 
 template <class T>
-matrix<T> scatter(rows_view<T> rows, const column<T>& weights, bool iq)
-{
-    constexpr std::size_t block = 256; // frames at a time, to stay in cache
-    matrix<T> sum = matrix<T>::Zero(rows.cols, rows.cols);
-    gram_columns<T> columns(kernel::linear());
-    matrix<T> across;
-    for (std::size_t first = 0; first < rows.rows; first += block) {
-        const rows_view<T> part = rows.slice(first, std::min(block, rows.rows - first));
-        across = matrix_of(part).transpose();
-        columns.assign(view_of(across));
-        if (weights.size() > 0) {
-            across.array().rowwise() *= weights.segment(first, part.rows).transpose().array();
-        }
-        sum += columns.evaluate(view_of(across));
-    }
-    if (iq) {
-        const matrix<T> half_turned = quarter_turn(view_of(sum)).transpose();
-        sum += quarter_turn(view_of(half_turned));
-    }
-    return sum;
-}
-
-template <class T>
 principal_direction<T>::principal_direction(const kernel& k, bool centered, bool iq)
     : d_kernel(k), d_centered(centered), d_iq(iq), d_columns(k, {}, iq)
 {
@@ -40,20 +17,22 @@ principal_direction<T>::fold(rows_view<T> frames, const column<T>& weights) cons
     const auto offset = static_cast<T>(d_kernel.offset());
     quadratic_form form;
     form.square.assign(view_of(scatter(frames, weights, d_iq)));
-    form.linear = matrix_of(frames).transpose() * weights * (d_iq ? 0 : 2 * offset);
+    form.linear.setZero(frames.cols);
+    if (!d_iq) {
+        simd::combine_rows(frames, weights.data(), form.linear.data());
+        form.linear *= 2 * offset;
+    }
     form.constant = weights.sum() * (d_iq ? offset : offset * offset);
     return form;
 }
 
 template <class T>
-void principal_direction<T>::evaluate(quadratic_form& form, rows_view<T> frames, T* out)
+void principal_direction<T>::evaluate(const quadratic_form& form, rows_view<T> frames, T* out)
 {
     d_block.resize(frames.rows, frames.cols);
     form.square.evaluate(frames, d_block.data(), frames.cols);
-    for (std::size_t i = 0; i < frames.rows; ++i) {
-        out[i] = (d_block.row(i) + form.linear.transpose()).dot(matrix_of(frames).row(i)) +
-                 form.constant;
-    }
+    simd::row_dots(view_of(d_block), form.linear.data(), frames, out);
+    column<T>::Map(out, frames.rows).array() += form.constant;
 }
 
 template <class T>
@@ -75,11 +54,10 @@ column<T> principal_direction<T>::frame_weights(rows_view<T> frames)
 {
     double value = 0;
     // Folding costs time linear in the number of frames, so it wins once they are many.
-    if (is_quadratic() && frames.rows > (d_centered ? 96 : 48) * frames.cols) {
+    if (is_quadratic() && frames.rows * (d_iq ? 2 : 1) > (d_centered ? 56 : 14) * frames.cols) {
         value = d_solver.solve(
             [&](const T* v, T* out) {
-                quadratic_form form = fold(frames, Eigen::Map<const column<T>>(v, frames.rows));
-                evaluate(form, frames, out);
+                evaluate(fold(frames, column<T>::Map(v, frames.rows)), frames, out);
             },
             frames.rows, d_centered);
     } else {
@@ -139,8 +117,6 @@ double principal_direction<T>::similarity(rows_view<T> frames)
     return std::abs(sum);
 }
 
-template matrix<float> scatter(rows_view<float>, const column<float>&, bool);
-template matrix<double> scatter(rows_view<double>, const column<double>&, bool);
 template class principal_direction<float>;
 template class principal_direction<double>;
 

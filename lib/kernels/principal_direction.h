@@ -5,10 +5,6 @@
 
 namespace gr::kernelsense {
 
-//! The sum of weights[i] y_i y_i^H. For IQ it is the real matrix that acts on interleaved rows.
-template <class T>
-matrix<T> scatter(rows_view<T> rows, const column<T>& weights, bool iq);
-
 /*!
  * \brief Finds the principal direction of a set of frames in a kernel's feature space, and
  * compares it with a template's: Algorithm 1 of the KFTM paper.
@@ -46,7 +42,7 @@ private:
         return d_kernel.kind() == kernel::family::polynomial && d_kernel.degree() == 2;
     }
     quadratic_form fold(rows_view<T> frames, const column<T>& weights) const;
-    void evaluate(quadratic_form& form, rows_view<T> frames, T* out);
+    void evaluate(const quadratic_form& form, rows_view<T> frames, T* out);
     column<T> linear_direction(rows_view<T> frames);
     column<T> frame_weights(rows_view<T> frames);
 

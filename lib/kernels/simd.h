@@ -2,8 +2,8 @@
 
 #include <gnuradio/kernelsense/views.h>
 
-#include <string>
-#include <vector>
+#include <array>
+#include <optional>
 
 // The routines that VOLK lacks. Highway compiles each for several instruction sets and picks
 // one at run time. T is float or double.
@@ -28,12 +28,15 @@ struct tile_job {
     int degree = 1;
     T offset = 0;
     rows_view<T> x;
+    std::size_t x_step = 1; //!< between the coordinates of a row
     const T* row_terms = nullptr;
     const T* panels = nullptr; //!< [panel][coordinate][column], zero past the last column
+    std::size_t depth = 0;     //!< coordinates in a panel, of which x may use only the first
     const T* column_terms = nullptr;
     std::size_t first_column = 0; //!< the start of a panel
     std::size_t columns = 0;
-    bool lower_only = false; //!< skip the tiles above the diagonal
+    std::optional<std::size_t>
+        diagonal; //!< its column in the first row, to skip tiles above it
     T* out = nullptr;
     std::size_t out_stride = 0;
 };
@@ -49,15 +52,31 @@ void symmetric_product(rows_view<T> lower, const T* v, T* out);
 template <class T>
 void combine_rows(rows_view<T> rows, const T* weights, T* out);
 
+//! Writes (row - origin) * scale for each row, and minus half of its squared length to `terms`.
+template <class T>
+void center_rows(rows_view<T> rows, const T* origin, T scale, T* out, T* terms);
+
+//! out[i] = (a_i + shift)' b_i.
+template <class T>
+void row_dots(rows_view<T> a, const T* shift, rows_view<T> b, T* out);
+
+//! Does nothing but multiply-adds of floats, to show the machine's peak. Returns how many.
+double multiply_adds(std::size_t rounds);
+
+//! Unlike VOLK's, these sums round alike wherever the values lie in memory.
+std::array<float, 2> even_and_odd_sums(const float* values, std::size_t count);
+
+//! Writes the values less these two in turn. Returns the sum of the results' squares.
+float subtract_and_square(const float* values, std::size_t count,
+                          std::array<float, 2> even_and_odd, float* out);
+
+//! The rows must follow each other with no gap.
+void row_means(rows_view<float> rows, float* out);
+
 //! The i at which a[i] + b[i] is largest.
 std::size_t best_sum(const double* a, const double* b, std::size_t count);
 
 //! log(mean(exp(values))), without overflow.
 double log_mean_exp(const float* values, std::size_t count);
-
-//! The instruction sets that were compiled and that this processor has, best first.
-std::vector<std::string> targets();
-//! Forces one of targets(), or with "" the best. For tests and benchmarks.
-void use_target(const std::string& name);
 
 } // namespace gr::kernelsense::simd

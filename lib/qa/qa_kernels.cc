@@ -2,7 +2,8 @@
 // target.
 #include "kernels/factor.h"
 #include "kernels/lanczos.h"
-#include "stats/average_spectrum.h"
+#include "kernels/sample_sums.h"
+#include "kernels/simd_targets.h"
 #include "stats/random.h"
 
 #include <Eigen/Eigenvalues>

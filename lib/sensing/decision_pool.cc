@@ -1,6 +1,6 @@
 #include "sensing/decision_pool.h"
 
-#include "kernels/require.h"
+#include "base/require.h"
 #include "stats/laws.h"
 
 #include <algorithm>

@@ -1,4 +1,5 @@
 #include "kernels/principal_direction.h"
+#include "kernels/sample_sums.h"
 #include "sensing/signature.h"
 
 #include <gnuradio/kernelsense/signal_template.h>
@@ -60,8 +61,8 @@ gated_recording gate(sample_buffer all)
             "the recording holds no signal: it is silent, or full of NaN or infinity");
     doubles powers = doubles::Zero(gates);
     for (std::size_t g = 0; g < gates; ++g) {
-        subtract(part(g), (offset / usable).cast<float>(), writable(g));
-        powers[g] = on[g] ? mean_power(part(g)) : 0;
+        const double power = subtract(part(g), (offset / usable).cast<float>(), writable(g));
+        powers[g] = on[g] ? power : 0;
     }
 
     // The loud level is that of the eighth loudest gate at most, so a click cannot set it.

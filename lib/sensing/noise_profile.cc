@@ -1,5 +1,6 @@
 #include "sensing/noise_profile.h"
 
+#include "kernels/sample_sums.h"
 #include "sensing/signature.h"
 #include "stats/laws.h"
 #include "stats/smoothing.h"
@@ -29,7 +30,7 @@ bool is_flat(const doubles& spectrum, double averages)
     for (index_t least = 2; least < 4 * spectrum.size(); least *= 4) {
         const index_t groups = divisor_from(spectrum.size(), least);
         const double count = averages * spectrum.size() / groups;
-        const doubles means = group_means(spectrum, groups);
+        const doubles means = group_means(spectrum.cast<float>(), groups).cast<double>();
         // The taper and the filled DC bin add up to a hundredth to the variance.
         if (chi2_tail(groups - 1, (means - 1).square().sum() * count /
                                       (1.01 + 3 / std::sqrt(count * groups))) < level ||

@@ -1,6 +1,6 @@
 #include "sensing/observer.h"
 
-#include "stats/average_spectrum.h"
+#include "kernels/sample_sums.h"
 
 namespace gr::kernelsense {
 namespace {
@@ -27,15 +27,16 @@ observer::observer(const sensing_settings& settings, const signal_template& t, b
 
 const char* observer::load(sample_view window)
 {
-    // Sums are taken on this aligned copy, so they round alike however the stream was cut.
-    for (std::size_t i = 0; i * d_frame < d_size; ++i) {
-        const sample_view frame = window.slice(i * d_hop, d_frame);
-        std::copy_n(frame.data, frame.floats(), d_samples.data() + i * frame.floats());
+    if (d_size < d_window) {
+        for (std::size_t i = 0; i * d_frame < d_size; ++i) {
+            const sample_view frame = window.slice(i * d_hop, d_frame);
+            std::copy_n(frame.data, frame.floats(), d_samples.data() + i * frame.floats());
+        }
+        window = samples();
     }
-    const Eigen::Array2f mean = sample_mean(samples());
-    subtract(samples(), mean, d_samples.data());
+    const Eigen::Array2f mean = sample_mean(window);
+    d_power = subtract(window, mean, d_samples.data());
     d_dc_power = mean.cast<double>().square().sum();
-    d_power = mean_power(samples());
     if (!std::isfinite(d_power + d_dc_power)) {
         return "not finite";
     }

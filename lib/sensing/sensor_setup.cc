@@ -1,3 +1,4 @@
+#include "base/parallel.h"
 #include "sensing/window_judge.h"
 
 #include <gnuradio/kernelsense/sensing.h>
@@ -117,6 +118,31 @@ decision sensor_setup::judge(sample_view window)
     decision d;
     d.reason = d_templates.empty() ? "no template" : "not calibrated";
     return d;
+}
+
+std::vector<decision> sensor_setup::judge_each(sample_view windows)
+{
+    require(windows.size % d_window == 0 && windows.iq == d_iq, "a window is {} {} samples",
+            d_window, kind_of(d_iq));
+    require(threads() == 1 || d_noise.samples ||
+                d_noise.from != noise_source::origin::recording,
+            "further threads need the noise that forget_noise() freed");
+    std::vector<decision> decisions(windows.size / d_window);
+    d_deputies.resize(std::max(d_deputies.size(), threads()));
+    in_parallel(decisions.size(), [&](std::size_t i, std::size_t worker) {
+        const sample_view window = windows.slice(i * d_window, d_window);
+        if (worker == 0 || !d_judge) {
+            decisions[i] = judge(window);
+            return;
+        }
+        std::unique_ptr<window_judge>& deputy = d_deputies[worker];
+        if (!deputy) {
+            deputy = std::make_unique<window_judge>(d_templates, d_noise, d_settings, d_iq,
+                                                    d_judge.get());
+        }
+        decisions[i] = (*deputy)(window);
+    });
+    return decisions;
 }
 
 } // namespace gr::kernelsense

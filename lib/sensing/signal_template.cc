@@ -1,5 +1,5 @@
+#include "base/whole_file.h"
 #include "kernels/dense.h"
-#include "sensing/whole_file.h"
 
 #include <gnuradio/kernelsense/signal_template.h>
 

@@ -1,5 +1,5 @@
-#include "kernels/cut.h"
-#include "kernels/require.h"
+#include "base/cut.h"
+#include "base/require.h"
 
 #include <gnuradio/kernelsense/sensing.h>
 
@@ -44,35 +44,44 @@ void stream_sensor::push(sample_view samples, std::vector<decision>& decisions)
 {
     require(samples.iq == d_setup.iq(), "the sensor takes {} samples",
             d_setup.iq() ? "IQ" : "real");
-    cut_into(d_setup.window(), samples, d_partial,
-             [&](sample_view window) { decisions.push_back(decide(window)); });
+    const std::size_t window = d_setup.window();
+    cut_into(window, samples, d_partial, [&](sample_view windows) {
+        for (; d_live_noise && windows.size > 0;
+             windows = windows.slice(window, windows.size - window)) {
+            decision d;
+            d.reason = fault().empty() ? learn_noise(windows.slice(0, window)) : "";
+            decisions.push_back(placed(std::move(d)));
+        }
+        for (decision& d : d_setup.judge_each(windows)) {
+            decisions.push_back(placed(std::move(d)));
+        }
+    });
 }
 
-bool stream_sensor::sees_gaps(std::uint64_t start) const
+std::string stream_sensor::fault() const
 {
     const auto& templates = d_setup.templates();
     const auto [length, hop] = d_frames;
-    return hop > length && !templates.empty() &&
-           (templates[0].frame != length || templates[0].hop != hop || start % hop != 0);
+    if (hop > length && !templates.empty() &&
+        (templates[0].frame != length || templates[0].hop != hop || d_next_start % hop != 0)) {
+        return "frames skip samples: use the template's frame and hop, and a window of whole "
+               "hops";
+    }
+    return d_timeline.fault(d_next_start, d_next_start + d_setup.window());
 }
 
-decision stream_sensor::decide(sample_view window)
+decision stream_sensor::placed(decision d)
 {
-    const std::uint64_t start = d_next_start;
-    d_next_start += window.size;
-    decision d;
-    d.reason = sees_gaps(start) ? "frames skip samples: use the template's frame and hop, and "
-                                  "a window of whole hops"
-                                : d_timeline.fault(start, d_next_start);
-    if (d.reason.empty() && d_live_noise) {
-        d.reason = learn_noise(window);
-    } else if (d.reason.empty()) {
-        d = d_setup.judge(window);
+    if (std::string reason = fault(); !reason.empty()) {
+        d = {};
+        d.reason = std::move(reason);
     }
+    const std::uint64_t start = d_next_start;
+    d_next_start += d_setup.window();
     d.start = start;
-    d.length = window.size;
+    d.length = d_setup.window();
     d.time = d_timeline.time_at(start);
-    d.duration = window.size / d_timeline.rate_at(start);
+    d.duration = d.length / d_timeline.rate_at(start);
     d.frequency =
         d_timeline.frequency_at(start).value_or(NAN) + d_setup.settings().channel_offset;
     d_timeline.forget_before(d_next_start);

@@ -20,7 +20,8 @@ double decibels(double ratio) { return 10 * std::log10(ratio); }
 } // namespace
 
 window_judge::window_judge(const std::vector<signal_template>& templates,
-                           const noise_source& noise, const sensing_settings& settings, bool iq)
+                           const noise_source& noise, const sensing_settings& settings, bool iq,
+                           const window_judge* twin)
     : d_window(settings, first_of(templates), iq),
       d_noise(noise, d_window, settings.sample_rate),
       d_profile(d_noise, d_window, first_of(templates).how == method::spectral),
@@ -29,27 +30,34 @@ window_judge::window_judge(const std::vector<signal_template>& templates,
           -std::log(any_of(settings.pfa, 1.0 / std::max<std::size_t>(1, templates.size())))),
       d_site_noise(settings.site_noise)
 {
-    const calibration c{ settings, d_noise, d_profile, d_window };
     for (const signal_template& t : templates) {
-        if (!d_profile.white) {
+        // Each template's error of simulation is its own, so in a set they average out.
+        sensing_settings own = settings;
+        own.seed += d_candidates.size();
+        own.calibration_effort = std::max(settings.calibration_effort / templates.size(),
+                                          std::min(settings.calibration_effort, 0.15));
+        const calibration c{ own, d_noise, d_profile, d_window };
+        if (!d_profile.white && twin == nullptr) {
             require_quiet(d_noise.samples(), t, settings);
         }
-        candidate next{ t.name,
-                        t.how == method::spectral ? make_spectral_matcher(t, c)
-                                                  : make_frame_matcher(t, c),
-                        {},
-                        {} };
-        next.model = next.method->null_law(c);
-        if (!d_profile.white) {
-            std::vector<double> surprises;
-            d_noise.replay(
-                [&] { surprises.push_back(next.model.surprise(next.method->statistic())); },
-                true);
-            next.correction =
-                tail_law::correcting(std::move(surprises), 1.5 * d_profile.windows);
-        }
-        d_candidates.push_back(std::move(next));
+        auto method =
+            t.how == method::spectral ? make_spectral_matcher(t, c) : make_frame_matcher(t, c);
+        null_laws laws = twin != nullptr ? twin->d_candidates[d_candidates.size()].laws
+                                         : calibrate(*method, c);
+        d_candidates.push_back({ t.name, std::move(method), std::move(laws) });
     }
+}
+
+window_judge::null_laws window_judge::calibrate(matcher& method, const calibration& c)
+{
+    null_laws laws{ method.null_law(c), {} };
+    if (!d_profile.white) {
+        std::vector<double> surprises;
+        d_noise.replay([&] { surprises.push_back(laws.model.surprise(method.statistic())); },
+                       true);
+        laws.correction = tail_law::correcting(std::move(surprises), 1.5 * d_profile.windows);
+    }
+    return laws;
 }
 
 double window_judge::sensitivity_db(bool faded)
@@ -99,7 +107,8 @@ decision window_judge::operator()(sample_view window)
             trial.reason = "not finite";
             return trial;
         }
-        const double surprise = c.correction.surprise(c.model.surprise(trial.statistic));
+        const double surprise =
+            c.laws.correction.surprise(c.laws.model.surprise(trial.statistic));
         most_surprise = std::max(most_surprise, surprise);
         const std::optional<double> fit =
             surprise > d_needed_surprise ? c.method->describe(trial) : std::nullopt;

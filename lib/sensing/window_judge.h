@@ -9,23 +9,29 @@ namespace gr::kernelsense {
 class window_judge
 {
 public:
+    //! A `twin` that was built from the same arguments lends its null laws, the slow part.
     window_judge(const std::vector<signal_template>& templates, const noise_source& noise,
-                 const sensing_settings& settings, bool iq);
+                 const sensing_settings& settings, bool iq, const window_judge* twin = nullptr);
 
     decision operator()(sample_view window);
     double sensitivity_db(bool faded);
 
 private:
-    struct candidate {
-        std::string name;
-        std::unique_ptr<matcher> method;
+    struct null_laws {
         tail_law model;
         tail_law correction;
     };
+    struct candidate {
+        std::string name;
+        std::unique_ptr<matcher> method;
+        null_laws laws;
+    };
+
+    null_laws calibrate(matcher& method, const calibration& c);
 
     double threshold_of(const candidate& c) const
     {
-        return c.model.statistic_at(c.correction.statistic_at(d_needed_surprise));
+        return c.laws.model.statistic_at(c.laws.correction.statistic_at(d_needed_surprise));
     }
     bool is_louder(double level_db) const;
 

@@ -20,11 +20,4 @@ struct average_spectrum {
 //! The largest power of two that is at most `most` and gives a usable number of averages.
 index_t resolution_for(std::size_t samples, index_t most);
 
-//! The mean of each of the one or two parts of the samples.
-Eigen::Array2f sample_mean(sample_view samples);
-//! Writes the samples less `mean` to `out`, which may be the samples themselves.
-void subtract(sample_view samples, const Eigen::Array2f& mean, float* out);
-//! The mean of abs(x)^2.
-double mean_power(sample_view samples);
-
 } // namespace gr::kernelsense

@@ -1,3 +1,4 @@
+#include "base/parallel.h"
 #include "kernels/lanczos.h"
 #include "stats/quadratic_law.h"
 #include "stats/resampling.h"
@@ -5,6 +6,7 @@
 
 #include <volk/volk.h>
 
+#include <atomic>
 #include <numeric>
 
 namespace gr::kernelsense {
@@ -20,21 +22,22 @@ class paired_trace
 public:
     paired_trace(const matrix<double>& a, const matrix<double>& b)
         : d_a((a / std::max(a.cwiseAbs().maxCoeff(), 1e-300)).cast<float>()),
-          d_b((b / std::max(b.cwiseAbs().maxCoeff(), 1e-300)).cast<float>()), d_row(a.rows())
+          d_b((b / std::max(b.cwiseAbs().maxCoeff(), 1e-300)).cast<float>())
     {
         d_a.diagonal() /= 2; // only the lower half is summed
     }
 
-    double operator()(const pairing& order)
+    double operator()(const pairing& order) const
     {
+        volk::vector<float> row(d_a.rows());
         double sum = 0;
         for (index_t i = 0; i < d_a.rows(); ++i) {
             const float* b = d_b.row(order[i]).data();
             for (index_t j = 0; j <= i; ++j) {
-                d_row[j] = b[order[j]];
+                row[j] = b[order[j]];
             }
             float part = 0;
-            volk_32f_x2_dot_prod_32f(&part, d_a.row(i).data(), d_row.data(), i + 1);
+            volk_32f_x2_dot_prod_32f(&part, d_a.row(i).data(), row.data(), i + 1);
             sum += part;
         }
         return static_cast<float>(sum);
@@ -43,11 +46,10 @@ public:
 private:
     matrix<float> d_a;
     matrix<float> d_b;
-    volk::vector<float> d_row;
 };
 
 //! The largest singular value of a'b, with the rows of b in this order.
-double top_correlation(gram_columns<double>& a_across, const matrix<double>& b,
+double top_correlation(const gram_columns<double>& a_across, const matrix<double>& b,
                        const pairing& order)
 {
     const matrix<double> square = full_gram(
@@ -63,8 +65,9 @@ pairing_ranking canonical_correlation(const matrix<double>& k, const matrix<doub
 {
     const matrix<double> a = whitened(gram_factor(k, most_rank).features, ridge_x).transpose();
     return [across = gram_columns<double>(kernel::linear(), view_of(a)),
-            b = whitened(gram_factor(l, most_rank).features, ridge_y)](
-               const pairing& order) mutable { return top_correlation(across, b, order); };
+            b = whitened(gram_factor(l, most_rank).features, ridge_y)](const pairing& order) {
+        return top_correlation(across, b, order);
+    };
 }
 
 //! `shifts` slides y round a circle, which keeps its memory. Otherwise it is shuffled or
@@ -80,8 +83,8 @@ double resampled_p_value(const pairing_ranking& rank, index_t size, bool shifts,
     const double observed = rank(order);
     const std::size_t count =
         shifts ? std::min(steps.size(), resamples_for(options)) : resamples_for(options);
-    std::size_t reached = 1;
-    for (std::size_t draw = 0; draw < count; ++draw) {
+    std::atomic<std::size_t> reached = 1;
+    const auto next_order = [&](std::size_t draw) {
         if (shifts) {
             for (index_t i = 0; i < size; ++i) {
                 order[i] = (i + steps[draw]) % size;
@@ -91,7 +94,14 @@ double resampled_p_value(const pairing_ranking& rank, index_t size, bool shifts,
         } else {
             random.shuffle(order);
         }
-        reached += reaches(rank(order), observed) ? 1 : 0;
+        return order;
+    };
+    for (std::size_t draw = 0; draw < count;) {
+        std::vector<pairing> batch(std::min<std::size_t>(256, count - draw));
+        std::generate(batch.begin(), batch.end(), [&] { return next_order(draw++); });
+        in_parallel(batch.size(), [&](std::size_t i, std::size_t) {
+            reached += reaches(rank(batch[i]), observed) ? 1 : 0;
+        });
     }
     return static_cast<double>(reached) / (count + 1);
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/gram.h"
+#include "kernels/factor.h"
 #include "stats/resampling.h"
 
 namespace gr::kernelsense {
@@ -22,15 +22,21 @@ public:
     {
     }
 
-    //! The distance times n1 n2 / n, whose null law does not depend on the sizes.
+    //! The distance times n1 n2 / n, whose null law does not depend on the sizes. A lone split
+    //! is taken as the observed one. Others are exact only as far as their rank against it
+    //! needs.
     doubles operator()(const splits& s);
 
 private:
+    template <class T>
+    doubles distances(const splits& s) const;
+
     const matrix<double>& d_matrix;
     given d_form;
     bool d_unbiased;
     index_t d_blocks = 0;
-    gram_columns<double> d_by_block{ kernel::linear() };
+    matrix<double> d_by_block; //!< unless that is d_matrix itself
+    double d_observed = NAN;
 };
 
 } // namespace gr::kernelsense

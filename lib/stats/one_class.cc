@@ -1,5 +1,6 @@
 #include "stats/one_class.h"
 
+#include "base/parallel.h"
 #include "kernels/simd.h"
 
 #include <numeric>
@@ -69,15 +70,15 @@ doubles trimmed_mean_distance(const matrix<double>& gram, const splits& s, doubl
 {
     const matrix<double> first = s.by_vector(s.first);
     const matrix<double> second = s.by_vector(s.second);
-    column<double> first_gradient(gram.rows());
-    column<double> second_gradient(gram.rows());
     doubles distances(first.rows());
-    for (index_t row = 0; row < first.rows(); ++row) {
+    in_parallel(first.rows(), [&](index_t row, std::size_t) {
+        column<double> first_gradient(gram.rows());
+        column<double> second_gradient(gram.rows());
         const column<double> difference =
             svm_weights(gram, first.row(row), nu, tolerance, first_gradient) -
             svm_weights(gram, second.row(row), nu, tolerance, second_gradient);
         distances[row] = std::max(0.0, difference.dot(first_gradient - second_gradient));
-    }
+    });
     return distances;
 }
 

@@ -1,5 +1,7 @@
 #include "stats/smoothing.h"
 
+#include "kernels/simd.h"
+
 namespace gr::kernelsense {
 namespace {
 
@@ -50,6 +52,14 @@ doubles running_max(const doubles& values, index_t reach)
         peaks = peaks.max(padded.segment(shift, values.size()));
     }
     return peaks;
+}
+
+floats group_means(const floats& values, index_t groups)
+{
+    floats means(groups);
+    simd::row_means(rows_view<float>(values.data(), groups, values.size() / groups),
+                    means.data());
+    return means;
 }
 
 index_t divisor_from(index_t size, index_t least)

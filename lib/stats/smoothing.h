@@ -12,16 +12,7 @@ doubles running_median(const doubles& values, index_t reach);
 doubles running_max(const doubles& values, index_t reach);
 
 //! Means of equal groups of neighbours. `groups` must divide the size.
-template <class Values>
-auto group_means(const Values& values, index_t groups)
-{
-    using array = Eigen::Array<typename Values::Scalar, Eigen::Dynamic, 1>;
-    const index_t each = values.size() / groups;
-    return array(Eigen::Map<const matrix<typename Values::Scalar>>(values.data(), groups, each)
-                     .rowwise()
-                     .sum() /
-                 each);
-}
+floats group_means(const floats& values, index_t groups);
 
 //! The smallest divisor of `size` that is at least `least`, or `size` itself.
 index_t divisor_from(index_t size, index_t least);

@@ -222,9 +222,7 @@ test_result two_sample_test(rows_view<double> x, rows_view<double> y,
                             const test_options& options)
 {
     two_sample_run run(x.rows, y.rows, options);
-    require_vectors(x, "x");
-    require_vectors(y, "y");
-    require(x.cols == y.cols, "x has {} columns but y has {}", x.cols, y.cols);
+    require_comparable(x, y);
     require(options.statistic != "hotelling" || x.cols <= 4096,
             "hotelling takes at most 4096 dimensions, not {}", x.cols);
     matrix<double> pooled(x.rows + y.rows, x.cols);

@@ -14,6 +14,7 @@ from .flowgraphs import to_dict
 from .kernels import checked
 from .kernelsense_python import Kernel
 from .recordings.recording import Recording, as_recording
+from .threads import using_threads
 
 
 @dataclasses.dataclass(frozen=True)
@@ -75,6 +76,7 @@ def detect_changes(
     kernel: Kernel | None = None,
     reference: ArrayLike | None = None,
     standardize: bool = False,
+    threads: int = 1,
 ) -> list[Change]:
     """Reads the rows of x in order, and reports each change as soon as it shows.
 
@@ -88,7 +90,7 @@ def detect_changes(
             f"the detector learns from {native.LEARNING_VECTORS} vectors, and there are"
             f" {len(vectors)}: use segment for so few"
         )
-    return ChangeDetector(
+    detector = ChangeDetector(
         vectors.shape[1],
         reference=reference,
         window=window,
@@ -96,16 +98,20 @@ def detect_changes(
         run_length=run_length,
         kernel=kernel,
         standardize=standardize,
-    ).push(vectors)
+    )
+    with using_threads(threads):
+        return detector.push(vectors)
 
 
-def spectral_features(samples: ArrayLike, *, bins: int = 64, average: int = 4) -> Array:
+def spectral_features(
+    samples: ArrayLike, *, bins: int = 64, average: int = 4, threads: int = 1
+) -> Array:
     """Magnitude spectra in rows, lowest frequency first, as the block of this name makes them."""
-    return np.sqrt(
-        native.power_spectra(
+    with using_threads(threads):
+        powers = native.power_spectra(
             as_samples(samples, "samples"), whole(bins, "bins"), whole(average, "average")
         )
-    )
+    return np.sqrt(powers, out=powers)
 
 
 def monitor_settings(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from typing import Any, Literal, Union
+from typing import Literal, Union
 
 from numpy.typing import ArrayLike
 
@@ -11,6 +11,7 @@ from . import kernelsense_python as native
 from .arguments import as_vectors, number, optional_number, whole
 from .kernels import checked
 from .kernelsense_python import Kernel
+from .threads import using_threads
 
 KernelChoice = Union[Kernel, Literal["precomputed"], None]
 
@@ -45,7 +46,7 @@ def _options(
     )
 
 
-def _result(found: Any) -> TestResult:
+def _result(found: native.TestResult) -> TestResult:
     return TestResult(found.statistic, found.p_value, found.details)
 
 
@@ -60,6 +61,7 @@ def two_sample_test(
     nu: float = 0.5,
     resamples: int | None = None,
     seed: int = 0,
+    threads: int = 1,
 ) -> TestResult:
     """Tests whether the rows of x and of y come from one distribution.
 
@@ -69,13 +71,11 @@ def two_sample_test(
     Gram matrix of both samples and y is the size of the first.
     """
     options = _options(statistic, kernel, calibration, gamma, nu, resamples, seed)
-    if kernel == "precomputed":
-        return _result(
-            native.two_sample_test_on_gram(
-                as_vectors(x, "x"), whole(y, "y, the size of the first sample,"), options
-            )
-        )
-    return _result(native.two_sample_test(as_vectors(x, "x"), as_vectors(y, "y"), options))
+    with using_threads(threads):
+        if kernel == "precomputed":
+            first_size = whole(y, "y, the size of the first sample,")
+            return _result(native.two_sample_test_on_gram(as_vectors(x, "x"), first_size, options))
+        return _result(native.two_sample_test(as_vectors(x, "x"), as_vectors(y, "y"), options))
 
 
 def independence_test(
@@ -88,14 +88,16 @@ def independence_test(
     gamma: float | None = None,
     resamples: int | None = None,
     seed: int = 0,
+    threads: int = 1,
 ) -> TestResult:
     """Tests whether the paired rows of x and y are independent, by "hsic", "kcca" or "nocco".
 
     Calibrations are as for two_sample_test. With kernel="precomputed", x and y are Gram matrices.
     """
     options = _options(statistic, kernel, calibration, gamma, 0.5, resamples, seed)
-    return _result(
-        native.independence_test(
-            as_vectors(x, "x"), as_vectors(y, "y"), options, kernel == "precomputed"
+    with using_threads(threads):
+        return _result(
+            native.independence_test(
+                as_vectors(x, "x"), as_vectors(y, "y"), options, kernel == "precomputed"
+            )
         )
-    )

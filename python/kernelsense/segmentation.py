@@ -10,6 +10,7 @@ from .arguments import Array, as_vectors, optional_number, whole
 from .features import Features
 from .kernels import checked
 from .kernelsense_python import Kernel
+from .threads import using_threads
 
 
 def without_gaps(x: Array) -> tuple[Array, Array]:
@@ -32,6 +33,7 @@ def segment(
     cuts: int | None = None,
     penalty: float | None = None,
     min_size: int = 2,
+    threads: int = 1,
 ) -> list[int]:
     """The first index of each new segment, for vectors in rows or a series of scalars.
 
@@ -52,11 +54,12 @@ def segment(
         )
     if vectors.size and not np.isfinite(vectors.sum(dtype=float)):
         vectors, kept = without_gaps(vectors)
-    found = native.segment(
-        vectors,
-        kernel and checked(kernel),
-        None if cuts is None else whole(cuts, "cuts", 0),
-        optional_number(penalty, "penalty"),
-        whole(min_size, "min_size"),
-    )
+    with using_threads(threads):
+        found = native.segment(
+            vectors,
+            kernel and checked(kernel),
+            None if cuts is None else whole(cuts, "cuts", 0),
+            optional_number(penalty, "penalty"),
+            whole(min_size, "min_size"),
+        )
     return found if kept is None else kept[found].tolist()

@@ -15,7 +15,8 @@ from .builtin import builtin_templates
 from .kernels import checked
 from .kernelsense_python import Kernel, Template
 from .recordings.opening import open_recording
-from .recordings.recording import PathLike, Recording, as_recording
+from .recordings.recording import CHUNK, PathLike, Recording, as_recording
+from .threads import using_threads
 
 Samples = Union[ArrayLike, Recording]
 Noise = Union[Samples, PathLike]
@@ -174,12 +175,20 @@ class Sensor:
     """Calibrates once, then judges a stream that comes in pieces. Options are as for sense()."""
 
     def __init__(
-        self, template: Templates, noise: Noise, sample_rate: float | None = None, **options: Any
+        self,
+        template: Templates,
+        noise: Noise,
+        sample_rate: float | None = None,
+        *,
+        threads: int = 1,
+        **options: Any,
     ) -> None:
         templates = as_templates(template, sample_rate)
         if not templates:
             raise ValueError("a template is needed: learn() makes one")
         self.iq = templates[0].iq
+        with using_threads(threads):
+            self._threads = native.threads()
         self._learns_noise = isinstance(noise, str) and noise == "stream"
         self.settings = sensing_settings(
             templates[0].sample_rate if sample_rate is None else sample_rate, **options
@@ -191,8 +200,12 @@ class Sensor:
     def push(self, samples: ArrayLike) -> Decisions:
         """The decisions on the windows that these samples complete."""
         batch = native.DecisionBatch()
-        self._native.push(as_samples(samples, "samples"), batch)
+        self._judge(as_samples(samples, "samples"), batch)
         return Decisions(**batch.columns())
+
+    def _judge(self, samples: Array, batch: native.DecisionBatch) -> None:
+        with using_threads(self._threads):
+            self._native.push(samples, batch)
 
     def sensitivity_db(self, *, faded: bool = False) -> float:
         """The SNR at which the first template is found nine times in ten, steady or in Rayleigh
@@ -212,20 +225,23 @@ class Sensor:
             )
         for mark in recording.marks:
             self._native.mark(mark.native(recording.sample_rate))
-        count = 0
-        for chunk in recording.chunks():
+        count, window = 0, self.settings.window
+        # Whole windows need no copying, and each thread needs some of its own.
+        share = max(1, CHUNK // window) * window
+        size = share if self._threads == 1 else min(4 * share * self._threads, max(window, 1 << 25))
+        for chunk in recording.chunks(size=size):
             decisions = batch or native.DecisionBatch()
-            self._native.push(chunk, decisions)
+            self._judge(chunk, decisions)
             count += len(chunk)
             yield decisions
-        if self._learns_noise and count >= self.settings.window and not self._native.judged():
+        if self._learns_noise and count >= window and not self._native.judged():
             raise ValueError(
                 "no window was judged: the stream's first 128 windows are its noise, so give more,"
                 " a shorter window, or a noise recording"
             )
-        if count < self.settings.window:
+        if count < window:
             raise ValueError(
-                f"the input has {count} samples, but one window needs {self.settings.window}: give"
+                f"the input has {count} samples, but one window needs {window}: give"
                 " more, or a shorter window"
             )
 
@@ -239,6 +255,7 @@ def sense(
     pfa: float = 0.01,
     max_offset: float | None = None,
     sample_rate: float | None = None,
+    threads: int = 1,
     **options: Any,
 ) -> Decisions:
     """Judges each window of the samples: present, absent, other or invalid.
@@ -262,6 +279,7 @@ def sense(
         window=window,
         pfa=pfa,
         max_offset=max_offset,
+        threads=threads,
         **options,
     )
     batch = native.DecisionBatch()

@@ -56,5 +56,6 @@ private:
 
 //! Writes k(x_i, y_j) to out[i * y.rows + j].
 void gram(const kernel& k, rows_view<double> x, rows_view<double> y, double* out);
+void gram(const kernel& k, rows_view<float> x, rows_view<float> y, float* out);
 
 } // namespace gr::kernelsense

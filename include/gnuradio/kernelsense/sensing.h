@@ -102,6 +102,8 @@ public:
 
     //! Judges one whole window, leaving its place and time for the caller to fill in.
     decision judge(sample_view window);
+    //! The same for a run of whole windows, on as many threads as set_threads() allows.
+    std::vector<decision> judge_each(sample_view windows);
     //! The SNR in dB at which the first template is found in nine windows of ten, steady or in
     //! Rayleigh fading. NaN for methods other than spectral.
     double sensitivity_db(bool faded);
@@ -115,6 +117,7 @@ private:
     bool d_iq;
     std::size_t d_window = 0;
     std::unique_ptr<window_judge> d_judge;
+    std::vector<std::unique_ptr<window_judge>> d_deputies; //!< for further threads
 };
 
 //! Cuts a stream into windows and judges them. Functions, blocks and commands all run this.
@@ -138,8 +141,10 @@ public:
     sensing_counters counters() const;
 
 private:
-    bool sees_gaps(std::uint64_t start) const;
-    decision decide(sample_view window);
+    //! Why the next window cannot be judged, or "".
+    std::string fault() const;
+    //! Gives the next window's decision its place and time, and moves on.
+    decision placed(decision d);
     std::string learn_noise(sample_view window);
 
     sensor_setup d_setup;

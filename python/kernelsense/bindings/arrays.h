@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/require.h"
+#include "base/require.h"
 
 #include <gnuradio/kernelsense/views.h>
 

@@ -86,18 +86,9 @@ void bind_change(py::module& m)
         });
 
     m.def("power_spectra", [](const py::array& samples, std::size_t bins, std::size_t average) {
-        require(bins >= 2 && bins <= 65536 && bins % 2 == 0 && average >= 1 &&
-                    average <= (1U << 30),
-                "bins must be even, from 2 to 65536, and average at least 1");
         const sample_view view = samples_of(samples);
-        frame_spectrum spectrum(bins, view.iq);
-        const std::size_t span = spectrum.frame() * average;
-        array<float> out({ view.size / span, bins });
-        released([&, rows = out.mutable_data()] {
-            for (std::size_t i = 0; i < view.size / span; ++i) {
-                spectrum.power(view.slice(i * span, span), rows + i * bins);
-            }
-        });
+        array<float> out({ count_spectra(view, bins, average), bins });
+        released([&, rows = out.mutable_data()] { power_spectra(view, bins, average, rows); });
         return out;
     });
 }

@@ -1,9 +1,12 @@
 #include "arrays.h"
 #include "kernels/convert.h"
+#include "kernels/fourier.h"
 #include "kernels/simd.h"
+#include "kernels/simd_targets.h"
 
 #include <gnuradio/kernelsense/kernel.h>
 #include <gnuradio/kernelsense/theory.h>
+#include <gnuradio/kernelsense/threads.h>
 
 namespace gr::kernelsense {
 namespace {
@@ -31,6 +34,18 @@ void bind_theory(py::module m)
           "radius"_a, "eigengap"_a, py::kw_only(), "centered"_a = false,
           "Theorems 2 and 3: a bound on P(|rho - E rho| > epsilon), or 1 where they say "
           "nothing.");
+}
+
+template <class T>
+array<T> gram_array(const kernel& k, const array<T>& x, const array<T>& y)
+{
+    const auto left = rows_of(x);
+    const auto right = rows_of(y);
+    require(static_cast<double>(left.rows) * right.rows <= 2e9,
+            "a Gram matrix holds at most 2e9 entries, not {} by {}", left.rows, right.rows);
+    array<T> out({ left.rows, right.rows });
+    released([&, entries = out.mutable_data()] { gram(k, left, right, entries); });
+    return out;
 }
 
 std::string describe(const kernel& k)
@@ -72,15 +87,10 @@ void bind_kernels(py::module& m)
                                      t[2].cast<double>(), t[3].cast<std::optional<double>>());
             }));
 
-    m.def("gram", [](const kernel& k, const array<double>& x, const array<double>& y) {
-        const auto left = rows_of(x);
-        const auto right = rows_of(y);
-        require(static_cast<double>(left.rows) * right.rows <= 2e9,
-                "a Gram matrix holds at most 2e9 entries, not {} by {}", left.rows, right.rows);
-        array<double> out({ left.rows, right.rows });
-        released([&, entries = out.mutable_data()] { gram(k, left, right, entries); });
-        return out;
-    });
+    m.def("gram", gram_array<double>);
+    m.def("gram_float32", gram_array<float>);
+    m.def("set_threads", set_threads);
+    m.def("threads", threads);
     m.def("to_float", [](const py::array& stored) {
         require((stored.flags() & py::array::c_style) != 0,
                 "stored samples must be contiguous");
@@ -89,6 +99,14 @@ void bind_kernels(py::module& m)
                   count = stored.size(),
                   values = out.mutable_data()] { to_float(in, kind, bytes, count, values); });
         return out;
+    });
+    m.def("multiply_adds", simd::multiply_adds);
+    m.def("transforms", [](index_t size, bool iq, std::size_t count) {
+        return py::cpp_function([transform = std::make_shared<fourier>(size, iq), count] {
+            for (std::size_t i = 0; i < count; ++i) {
+                transform->execute();
+            }
+        });
     });
     m.def("simd_targets", simd::targets);
     m.def("use_simd_target", simd::use_target);

@@ -55,10 +55,10 @@ class Recording:
         """All of it, as complex64 or float32."""
         return self.read()
 
-    def chunks(self, start: int = 0, stop: int | None = None) -> Iterator[Array]:
+    def chunks(self, start: int = 0, stop: int | None = None, size: int = CHUNK) -> Iterator[Array]:
         end = min(n for n in (stop, self.count, 2**63) if n is not None)
         while start < end:
-            chunk = self.reader(start, min(CHUNK, end - start))
+            chunk = self.reader(start, min(size, end - start))
             if not len(chunk):
                 return
             start += len(chunk)

@@ -1,4 +1,4 @@
-#include "kernels/require.h"
+#include "base/require.h"
 
 #include <gnuradio/kernelsense/radio_timeline.h>
 

@@ -6,8 +6,8 @@
 
 namespace gr::kernelsense {
 
-//! Calls `take` with each whole piece of `size` samples. `partial` carries the rest to the next
-//! call.
+//! Calls `take` with runs of whole pieces of `size` samples. `partial` carries the rest to the
+//! next call.
 template <class Take>
 void cut_into(std::size_t size, sample_view samples, sample_buffer& partial, Take take)
 {
@@ -18,12 +18,14 @@ void cut_into(std::size_t size, sample_view samples, sample_buffer& partial, Tak
                                partial.data.begin() + size * samples.width());
             continue;
         }
+        const bool has_whole = partial.size() == 0 && samples.size >= size;
         const sample_view part =
-            samples.slice(0, std::min(samples.size, size - partial.size()));
+            samples.slice(0, has_whole ? samples.size - samples.size % size
+                                       : std::min(samples.size, size - partial.size()));
         if (part.size == 0) {
             return;
         }
-        if (part.size == size) {
+        if (has_whole) {
             take(part);
         } else {
             partial.append(part);

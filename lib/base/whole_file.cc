@@ -1,4 +1,4 @@
-#include "sensing/whole_file.h"
+#include "base/whole_file.h"
 
 #include <fmt/format.h>
 #include <unistd.h>
