@@ -1,5 +1,7 @@
 #include "sensing/spectral_fit.h"
 
+
+
 namespace gr::kernelsense {
 namespace {
 
@@ -108,53 +110,12 @@ spectral_fit::spectral_fit(const spectral_plan& plan, const floats& cells, index
         const auto holes = std::count_if(parts.begin(), parts.end(), [&](const region& r) {
             return r.snr(floor) + doubt(r) < 0.1 * snr;
         });
-        contradicted = holes > 0.3 * parts.size();
+        has_holes = holes > 0.3 * parts.size();
     }
 
-    index_t low = 0;
-    index_t high = plan.cells;
-    while (outside[low]) {
-        ++low;
-    }
-    while (outside[high - 1]) {
-        --high;
-    }
-    const index_t guard = std::max<index_t>(3, (high - low) / 16);
-    // A narrow signal on the very edge of the view is more likely a neighbour's skirt.
-    contradicted |= plan.roams && (low == 0 || high == plan.cells);
-    if (low >= guard && high + guard <= plan.cells) {
-        const double lowest = std::min<double>(
-            floor, quantile(cells, 0.1) * (1 + 2 / std::sqrt(plan.cell_count())));
-        const double base = plan.cell_count() >= 8 ? lowest : floor;
-        const double within = whole.mean() - base;
-        // Each edge is compared with the power just inside it, since a channel can tilt.
-        const index_t rim = std::max<index_t>(1, (high - low) / 4);
-        const auto spills = [&](index_t beside, index_t inner) {
-            const double spill = cells.segment(beside, guard).mean() - base;
-            const double chance = 3 * (base + spill) / std::sqrt(guard * plan.cell_count());
-            return spill - chance >
-                   0.5 * (plan.flat_top ? cells.segment(inner, rim).mean() - base : within);
-        };
-        const auto has_no_step = [&](index_t beside, index_t inner) {
-            const double beyond = cells.segment(beside, guard).mean();
-            const double chance = 3 * beyond / std::sqrt(guard * plan.cell_count());
-            return plan.flat_top &&
-                   cells.segment(inner, rim).mean() - beyond + chance < 0.15 * within;
-        };
-        // A channel may have one neighbour hard against it, if its other edge shows.
-        const bool below = spills(low - guard, low);
-        const bool above = spills(high, high - rim);
-        bool wider = (below && (above || has_no_step(high, high - rim))) ||
-                     (above && has_no_step(low - guard, low));
-        // What roams can settle on the edge of something wider, which goes on to one side.
-        const index_t width = high - low;
-        if (plan.roams) {
-            wider |= below && low >= width + guard && spills(low - width - guard, low);
-            wider |=
-                above && high + width + guard <= plan.cells && spills(high + width, high - rim);
-        }
-        contradicted |= within > 0.15 * base && wider;
-    }
+    const double lowest = std::min<double>(floor, quantile(cells, 0.1) * (1 + 2 / std::sqrt(plan.cell_count())));
+    const double base = plan.cell_count() >= 8 ? lowest : floor;
+    edges = overflow_of(plan, cells, shape / typical, base, whole.mean() - base);
 }
 
 bool spectral_fit::outshone_by(double pilot_snr) const

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sensing/spectral_plan.h"
+#include "sensing/band_edges.h"
 
 namespace gr::kernelsense {
 
@@ -16,7 +16,8 @@ struct spectral_fit {
     double snr = NAN; //!< from the shape
     double snr_error = INFINITY;
     double log_likelihood = 0; //!< of the cells with this signal, over that with none
-    bool contradicted = false;
+    bool has_holes = false;
+    overflow edges = overflow::none;
 
     //! `cells` are whitened, and the template is shifted by `shift` cells.
     spectral_fit(const spectral_plan& plan, const floats& cells, index_t shift,

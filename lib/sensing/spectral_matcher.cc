@@ -87,21 +87,25 @@ public:
                                d_site_noise);
         d.offset = d_plan.home + d_plan.offsets[best] * d_spectrum.layout().bin_width / 2;
         double snr = fit.snr;
-        bool fits = !fit.contradicted;
+        overflow allowed = overflow::one_side;
+bool fits = !fit.has_holes;
         double evidence = fit.log_likelihood;
         if (!d_plan.pilots.empty()) {
-            const double pilot_snr =
-                (d_powers(0, best) * d_level / fit.floor - 1) / d_plan.pilots[0].gain;
-            fits = fits && !fit.outshone_by(pilot_snr);
-            // A pilot of the right strength says more than any likeness of outline.
-            evidence += pilot_snr > fit.snr / 5 && pilot_snr < 5 * fit.snr ? 1e12 : 0;
-            d.pilot_only = d_shape[place] < 2;
+            const double pilot_power = d_powers(0, best) * d_level / fit.floor;
+const double pilot_snr = (pilot_power - 1) / d_plan.pilots[0].gain;
+fits = fits && !fit.outshone_by(pilot_snr);
+// A pilot of the right strength says more than any likeness of outline. Without one, the outline must be clean.
+const bool right_strength = pilot_snr > fit.snr / 5 && pilot_snr < 5 * fit.snr;
+const bool stands_out = pilot_power > 15 * (1 + fit.snr * d_plan.shape_whitening * d_plan.shape.maxCoeff());
+evidence += right_strength ? 1e12 : 0;
+if (right_strength && stands_out) { allowed = overflow::plain; } else if (pilot_snr < fit.snr / 10 && !stands_out) { allowed = overflow::none; }
+d.pilot_only = d_shape[place] < 2;
             snr = fit.snr > 2 * fit.snr_error
                       ? fit.snr
                       : std::max(pilot_snr, d_shape[place] > 3 ? fit.snr : 0);
         }
         d.snr_db = snr > 0 ? 10 * std::log10(snr) : NAN;
-        return fits ? std::optional(evidence) : std::nullopt;
+        return fits && fit.edges <= allowed ? std::optional(evidence) : std::nullopt;
     }
 
 private:
