@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(gr-kernelsense VERSION 0.1.0 LANGUAGES CXX C)
+project(gr-kernelsense VERSION 0.2.0 LANGUAGES CXX C)
 
 option(ENABLE_PYTHON "Build the Python package, the command and the GRC blocks" ON)
 option(ENABLE_TESTING "Build the C++ tests" OFF)
@@ -14,10 +14,11 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 include(GNUInstallDirs)
 include(cmake/FindRadioPython.cmake)
 find_package(Gnuradio 3.10 REQUIRED COMPONENTS fft)
-find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+find_package(Eigen3 REQUIRED NO_MODULE) # 3.4 or 5, which do not accept each other's numbers
 find_package(hwy REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json 3 REQUIRED)
+find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(fftw REQUIRED IMPORTED_TARGET fftw3f)
 
@@ -32,6 +33,8 @@ if(ENABLE_PYTHON)
     install(DIRECTORY examples/ DESTINATION ${CMAKE_INSTALL_DATADIR}/gnuradio/examples/kernelsense)
 endif()
 install(DIRECTORY docs/ DESTINATION ${CMAKE_INSTALL_DOCDIR})
+add_custom_target(uninstall
+    COMMAND sh -c "tr '\\n' '\\0' < install_manifest.txt | xargs -0 rm -fv" VERBATIM)
 if(ENABLE_TESTING)
     enable_testing()
     add_subdirectory(lib/qa)

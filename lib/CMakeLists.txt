@@ -6,7 +6,7 @@ add_library(kernelsense-private INTERFACE)
 target_include_directories(kernelsense-private INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(kernelsense-private INTERFACE
     Eigen3::Eigen fmt::fmt gnuradio::gnuradio-fft hwy::hwy nlohmann_json::nlohmann_json
-    PkgConfig::fftw Volk::volk)
+    PkgConfig::fftw Threads::Threads Volk::volk)
 
 target_link_libraries(gnuradio-kernelsense
     PUBLIC gnuradio::gnuradio-runtime
@@ -23,5 +23,9 @@ set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/gnuradio-kernelsense)
 install(TARGETS gnuradio-kernelsense EXPORT targets)
 install(EXPORT targets NAMESPACE gnuradio:: FILE gnuradio-kernelsenseTargets.cmake
     DESTINATION ${package_dir})
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(gnuradio-kernelsenseConfigVersion.cmake
+    COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_SOURCE_DIR}/cmake/gnuradio-kernelsenseConfig.cmake
+    ${CMAKE_CURRENT_BINARY_DIR}/gnuradio-kernelsenseConfigVersion.cmake
     DESTINATION ${package_dir})

@@ -238,8 +238,8 @@ def test_real_radios_are_set_up_and_swept_as_the_simulated_one_is(
     monkeypatch.chdir(tmp_path)
     assert (
         main(
+            "survey",
             [
-                "survey",
                 f"--{kind}",
                 "serial=1",
                 *map(str, SHORT),
@@ -250,7 +250,7 @@ def test_real_radios_are_set_up_and_swept_as_the_simulated_one_is(
                 "--noise",
                 "white",
                 "--json",
-            ]
+            ],
         )
         == 0
     )

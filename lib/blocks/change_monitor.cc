@@ -1,4 +1,5 @@
 #include "blocks/outbox.h"
+#include "blocks/ports.h"
 #include "blocks/radio_tags.h"
 #include "blocks/roomy_input.h"
 

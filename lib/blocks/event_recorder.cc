@@ -2,6 +2,7 @@
 #include "base/whole_file.h"
 #include "blocks/outbox.h"
 #include "blocks/pdu.h"
+#include "blocks/ports.h"
 #include "blocks/radio_tags.h"
 
 #include <gnuradio/kernelsense/event_recorder.h>

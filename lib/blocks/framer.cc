@@ -1,6 +1,6 @@
 #include "base/require.h"
 #include "blocks/frame_cutter.h"
-#include "blocks/outbox.h"
+#include "blocks/ports.h"
 
 #include <gnuradio/kernelsense/framer.h>
 

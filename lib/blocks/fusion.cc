@@ -1,6 +1,7 @@
 #include "blocks/message_sink.h"
 #include "blocks/outbox.h"
 #include "blocks/pdu.h"
+#include "blocks/ports.h"
 #include "sensing/decision_pool.h"
 
 #include <gnuradio/kernelsense/fusion.h>

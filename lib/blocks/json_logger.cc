@@ -1,6 +1,6 @@
 #include "base/whole_file.h"
 #include "blocks/message_sink.h"
-#include "blocks/outbox.h"
+#include "blocks/ports.h"
 
 #include <gnuradio/kernelsense/json_logger.h>
 #include <gnuradio/kernelsense/messages.h>

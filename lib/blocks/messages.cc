@@ -1,56 +1,7 @@
 #include "base/require.h"
 #include "blocks/pdu.h"
 
-#include <nlohmann/json.hpp>
-
 namespace gr::kernelsense {
-namespace {
-
-using json = nlohmann::ordered_json;
-
-// NOLINTNEXTLINE(misc-no-recursion): messages nest
-json to_json(const pmt::pmt_t& value)
-{
-    if (pmt::is_symbol(value)) {
-        return pmt::symbol_to_string(value);
-    }
-    if (pmt::is_real(value)) {
-        return pmt::to_double(value);
-    }
-    if (pmt::is_uint64(value)) {
-        return pmt::to_uint64(value);
-    }
-    if (pmt::is_integer(value)) {
-        return pmt::to_long(value);
-    }
-    if (pmt::is_bool(value)) {
-        return pmt::to_bool(value);
-    }
-    if (pmt::is_pdu(value)) {
-        return to_json(pmt::car(value));
-    }
-    if (pmt::is_dict(value)) {
-        json object = json::object();
-        for (pmt::pmt_t rest = value; pmt::is_pair(rest) && pmt::is_pair(pmt::car(rest));
-             rest = pmt::cdr(rest)) {
-            const pmt::pmt_t key = pmt::caar(rest);
-            object[pmt::is_symbol(key) ? pmt::symbol_to_string(key) : pmt::write_string(key)] =
-                to_json(pmt::cdar(rest));
-        }
-        return object;
-    }
-    if (pmt::is_vector(value) || pmt::is_tuple(value)) {
-        json array = json::array();
-        for (std::size_t i = 0; i < pmt::length(value); ++i) {
-            array.push_back(to_json(pmt::is_vector(value) ? pmt::vector_ref(value, i)
-                                                          : pmt::tuple_ref(value, i)));
-        }
-        return array;
-    }
-    return pmt::write_string(value);
-}
-
-} // namespace
 
 double number_of(const pmt::pmt_t& value)
 {
@@ -166,11 +117,6 @@ signal_template template_from(const pmt::pmt_t& message)
             "a template comes as a PDU of its file's bytes, or as a symbol with its path");
     const std::vector<std::uint8_t> bytes = pmt::u8vector_elements(pmt::cdr(message));
     return signal_template::from_json({ bytes.begin(), bytes.end() });
-}
-
-std::string to_json_line(const pmt::pmt_t& message)
-{
-    return to_json(message).dump(-1, ' ', false, json::error_handler_t::replace);
 }
 
 } // namespace gr::kernelsense

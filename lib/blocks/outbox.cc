@@ -1,13 +1,10 @@
 #include "blocks/outbox.h"
 
-#include "base/require.h"
 #include "blocks/pdu.h"
+#include "blocks/ports.h"
 
 #include <gnuradio/block_detail.h>
 #include <gnuradio/block_registry.h>
-#include <gnuradio/buffer.h>
-#include <gnuradio/buffer_reader.h>
-#include <gnuradio/io_signature.h>
 
 #include <thread>
 
@@ -40,13 +37,6 @@ void outbox::status_when_due(std::uint64_t position, double interval,
         publish("status", to_pdu(counters()));
         d_next_status = position + std::llround(interval);
     }
-}
-
-stream_input input_state(gr::block& block)
-{
-    const gr::buffer_reader_sptr input = block.detail()->input(0);
-    const gr::thread::scoped_lock lock(*input->mutex());
-    return { input->items_available(), input->done() };
 }
 
 void outbox::finish_work(int consumed)
@@ -102,14 +92,5 @@ void outbox::attempt(const std::function<void()>& request)
         publish("status", pdu_builder().add(keys::error(), std::string(error.what())).pdu());
     }
 }
-
-gr::io_signature::sptr sample_port(bool iq, std::size_t vlen)
-{
-    require(vlen >= 1 && vlen <= 65536, "a vector must hold from 1 to 65536 samples, not {}",
-            vlen);
-    return gr::io_signature::make(1, 1, static_cast<int>(vlen * (iq ? 2 : 1) * sizeof(float)));
-}
-
-gr::io_signature::sptr no_ports() { return gr::io_signature::make(0, 0, 0); }
 
 } // namespace gr::kernelsense

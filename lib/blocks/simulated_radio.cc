@@ -1,5 +1,5 @@
-#include "blocks/outbox.h"
 #include "blocks/pdu.h"
+#include "blocks/ports.h"
 #include "blocks/radio_tags.h"
 #include "sensing/scene_synthesizer.h"
 

@@ -1,5 +1,5 @@
 #include "blocks/frame_cutter.h"
-#include "blocks/outbox.h"
+#include "blocks/ports.h"
 #include "change/frame_spectrum.h"
 
 #include <gnuradio/kernelsense/spectral_features.h>

@@ -1,6 +1,7 @@
 #include "base/require.h"
 #include "blocks/outbox.h"
 #include "blocks/pdu.h"
+#include "blocks/ports.h"
 #include "blocks/radio_tags.h"
 #include "blocks/roomy_input.h"
 

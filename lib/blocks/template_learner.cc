@@ -1,5 +1,6 @@
 #include "base/require.h"
 #include "blocks/outbox.h"
+#include "blocks/ports.h"
 #include "blocks/radio_tags.h"
 #include "blocks/unframer.h"
 

@@ -120,4 +120,22 @@ double principal_direction<T>::similarity(rows_view<T> frames)
 template class principal_direction<float>;
 template class principal_direction<double>;
 
+double kftm_similarity(const kernel& k, rows_view<double> training, rows_view<double> received,
+                       bool centered, bool iq)
+{
+    require_vectors(training, "training", centered ? 2 : 1);
+    require_vectors(received, "received", centered ? 2 : 1);
+    require(training.cols == received.cols,
+            "training and received frames must have the same length");
+    require(std::max(training.rows, received.rows) <= 16384 && training.cols <= 4096,
+            "at most 16384 frames of 4096 numbers can be compared");
+    const double longest = std::max(matrix_of(training).rowwise().squaredNorm().maxCoeff(),
+                                    matrix_of(received).rowwise().squaredNorm().maxCoeff());
+    require(k.is_radial() || std::pow(longest + k.offset(), k.degree()) < 1e140,
+            "the kernel overflows on these frames: scale them down or lower the degree");
+    principal_direction<double> directions(k.fitted_to(training), centered, iq);
+    directions.set_template(directions.find(training));
+    return directions.similarity(received);
+}
+
 } // namespace gr::kernelsense

@@ -12,7 +12,9 @@ public:
         : d_plan(plan), d_cells(std::move(cells)), d_base(base)
     {
         const auto first_over = [&](const auto& values, float level) {
-            return std::find_if(values.begin(), values.end(), [&](float v) { return v >= level; }) - values.begin();
+            return std::find_if(values.begin(), values.end(),
+                                [&](float v) { return v >= level; }) -
+                   values.begin();
         };
         d_foot = first_over(shape, 0.02F);
         d_knee = first_over(shape, 0.2F);
@@ -25,10 +27,16 @@ public:
     bool is_in_view() const { return d_foot >= d_guard; }
 
     //! The power goes on past it.
-    bool spills(double within) const { return !has_gap() && least_beyond(0) > 0.5 * inner(within); }
+    bool spills(double within) const
+    {
+        return !has_gap() && least_beyond(0) > 0.5 * inner(within);
+    }
 
     //! Much power lies beyond it, whether the same signal's or not.
-    bool is_crowded(double within) const { return !has_gap() && least_beyond(0) > std::max(0.3 * inner(within), 0.1 * within); }
+    bool is_crowded(double within) const
+    {
+        return !has_gap() && least_beyond(0) > std::max(0.3 * inner(within), 0.1 * within);
+    }
 
     //! It is where the template has it.
     bool shows(double within) const
@@ -43,22 +51,31 @@ public:
     //! The power still goes on a whole width further out.
     bool spills_far(double within) const
     {
-        return spills(within) && d_foot >= d_width + d_guard && least_beyond(d_width) > 0.5 * inner(within);
+        return spills(within) && d_foot >= d_width + d_guard &&
+               least_beyond(d_width) > 0.5 * inner(within);
     }
 
 private:
     //! The power above the noise in some cells, moved by so many deviations.
     double excess(index_t first, index_t count, double deviations = 0) const
     {
-        return d_cells.segment(first, count).mean() * (1 + deviations / std::sqrt(count * d_plan.cell_count())) - d_base;
+        return d_cells.segment(first, count).mean() *
+                   (1 + deviations / std::sqrt(count * d_plan.cell_count())) -
+               d_base;
     }
 
-    double least_beyond(index_t distance) const { return excess(d_foot - distance - d_guard, d_guard, -3); }
+    double least_beyond(index_t distance) const
+    {
+        return excess(d_foot - distance - d_guard, d_guard, -3);
+    }
 
     //! A channel can tilt, so a wide signal's edge is compared with the power just inside it.
     double inner(double within) const
     {
-        return d_plan.flat_top ? excess(d_shoulder, std::clamp<index_t>(d_width / 12, 1, d_cells.size() - d_shoulder)) : within;
+        return d_plan.flat_top
+                   ? excess(d_shoulder,
+                            std::clamp<index_t>(d_width / 12, 1, d_cells.size() - d_shoulder))
+                   : within;
     }
 
     //! A neighbour may stand hard against a channel, but leaves a narrow gap between them.
@@ -85,8 +102,8 @@ private:
 
 } // namespace
 
-
-overflow overflow_of(const spectral_plan& plan, const floats& cells, const floats& shape, double base, double within)
+overflow overflow_of(const spectral_plan& plan, const floats& cells, const floats& shape,
+                     double base, double within)
 {
     const lower_edge low(plan, cells, shape, base);
     const lower_edge high(plan, cells.reverse(), shape.reverse(), base);
@@ -98,10 +115,13 @@ overflow overflow_of(const spectral_plan& plan, const floats& cells, const float
         return overflow::none;
     }
     // What roams can settle on the edge of something wider, which goes on to one side.
-    if ((plan.roams && (low.spills_far(within) || high.spills_far(within))) || (low.spills(within) && !high.shows(within)) || (high.spills(within) && !low.shows(within))) {
+    if ((plan.roams && (low.spills_far(within) || high.spills_far(within))) ||
+        (low.spills(within) && !high.shows(within)) ||
+        (high.spills(within) && !low.shows(within))) {
         return overflow::plain;
     }
-    return low.is_crowded(within) || high.is_crowded(within) ? overflow::one_side : overflow::none;
+    return low.is_crowded(within) || high.is_crowded(within) ? overflow::one_side
+                                                             : overflow::none;
 }
 
 } // namespace gr::kernelsense

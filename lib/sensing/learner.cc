@@ -1,5 +1,6 @@
 #include "kernels/principal_direction.h"
 #include "kernels/sample_sums.h"
+#include "sensing/gated_recording.h"
 #include "sensing/signature.h"
 
 #include <gnuradio/kernelsense/signal_template.h>
@@ -11,85 +12,6 @@ namespace {
 
 constexpr std::size_t stretch_size = std::size_t{ 1 } << 18;
 constexpr std::size_t most_stretches = 48;
-constexpr std::size_t least_samples = 2048;
-constexpr std::size_t gate_size = 1024;
-
-//! A recording with its offset removed, and with silence wherever the transmitter was off.
-struct gated_recording {
-    sample_buffer samples;
-    std::vector<bool> on; //!< for each gate
-    std::size_t samples_on = 0;
-    std::size_t longest_burst = 0;
-    double power = 0; //!< while on
-};
-
-//! Whether the gates at or under `threshold` have a signal's ripple, as an idle LTE cell's do.
-bool quiet_part_has_signal(sample_view samples, const doubles& powers, double threshold)
-{
-    sample_buffer quiet;
-    for (index_t g = 0; g < powers.size() && quiet.size() < (std::size_t{ 1 } << 20); ++g) {
-        if (powers[g] > 0 && powers[g] <= threshold) {
-            quiet.append(samples.slice(g * gate_size, gate_size));
-        }
-    }
-    if (quiet.size() < least_samples) {
-        return false;
-    }
-    const auto found =
-        find_signature(average_spectrum(quiet.view(), 1, resolution_for(quiet.size(), 2048)));
-    return found && found->fills_band;
-}
-
-gated_recording gate(sample_buffer all)
-{
-    const std::size_t gates = all.size() / gate_size;
-    all.data.resize(gates * gate_size * all.view().width());
-    const auto part = [&](std::size_t g) { return all.view().slice(g * gate_size, gate_size); };
-    const auto writable = [&](std::size_t g) { return all.data.data() + g * part(g).floats(); };
-
-    Eigen::Array2d offset = Eigen::Array2d::Zero();
-    std::vector<bool> on(gates);
-    for (std::size_t g = 0; g < gates; ++g) {
-        const double power = mean_power(part(g));
-        on[g] = std::isfinite(power) && power > 0;
-        if (on[g]) {
-            offset += sample_mean(part(g)).cast<double>();
-        }
-    }
-    const auto usable = std::count(on.begin(), on.end(), true);
-    require(usable * gate_size >= least_samples,
-            "the recording holds no signal: it is silent, or full of NaN or infinity");
-    doubles powers = doubles::Zero(gates);
-    for (std::size_t g = 0; g < gates; ++g) {
-        const double power = subtract(part(g), (offset / usable).cast<float>(), writable(g));
-        powers[g] = on[g] ? power : 0;
-    }
-
-    // The loud level is that of the eighth loudest gate at most, so a click cannot set it.
-    const double loud = quantile(powers, 1 - std::min(0.5, std::max(0.002, 8.0 / gates)));
-    const double quiet = std::max(quantile(powers, 0.1), 1e-2 * loud);
-    const double between = std::sqrt(loud * quiet);
-    const double threshold =
-        loud > 1.6 * quiet && !quiet_part_has_signal(all.view(), powers, between) ? between : 0;
-    gated_recording gated;
-    std::size_t burst = 0;
-    for (std::size_t g = 0; g < gates; ++g) {
-        on[g] = powers[g] > threshold;
-        burst = on[g] ? burst + gate_size : 0;
-        gated.longest_burst = std::max(gated.longest_burst, burst);
-        if (on[g]) {
-            gated.samples_on += gate_size;
-            gated.power += powers[g] * gate_size;
-        } else {
-            std::fill_n(writable(g), part(g).floats(), 0.0F);
-        }
-    }
-    require(gated.samples_on > 0, "the recording holds no signal: it is constant");
-    gated.power /= gated.samples_on;
-    gated.samples = std::move(all);
-    gated.on = std::move(on);
-    return gated;
-}
 
 //! At most `most` frames from the bursts, evenly spread, at unit power.
 matrix<double> training_frames(const gated_recording& gated, const signal_template& t,
@@ -217,24 +139,6 @@ signal_template learner::finish() const
     }
     t.validate();
     return t;
-}
-
-double kftm_similarity(const kernel& k, rows_view<double> training, rows_view<double> received,
-                       bool centered, bool iq)
-{
-    require_vectors(training, "training", centered ? 2 : 1);
-    require_vectors(received, "received", centered ? 2 : 1);
-    require(training.cols == received.cols,
-            "training and received frames must have the same length");
-    require(std::max(training.rows, received.rows) <= 16384 && training.cols <= 4096,
-            "at most 16384 frames of 4096 numbers can be compared");
-    const double longest = std::max(matrix_of(training).rowwise().squaredNorm().maxCoeff(),
-                                    matrix_of(received).rowwise().squaredNorm().maxCoeff());
-    require(k.is_radial() || std::pow(longest + k.offset(), k.degree()) < 1e140,
-            "the kernel overflows on these frames: scale them down or lower the degree");
-    principal_direction<double> directions(k.fitted_to(training), centered, iq);
-    directions.set_template(directions.find(training));
-    return directions.similarity(received);
 }
 
 } // namespace gr::kernelsense

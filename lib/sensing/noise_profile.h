@@ -17,11 +17,4 @@ struct noise_profile {
     noise_profile(const noise_windows& noise, observer& through, bool may_blank);
 };
 
-//! Refuses a noise recording in which the transmitter is plainly on the air.
-void require_quiet(sample_view noise, const signal_template& t,
-                   const sensing_settings& settings);
-
-//! Hz searched each way, with the default filled in.
-double search_range(const signal_template& t, const sensing_settings& settings);
-
 } // namespace gr::kernelsense

@@ -1,7 +1,5 @@
 #include "sensing/spectral_fit.h"
 
-
-
 namespace gr::kernelsense {
 namespace {
 
@@ -113,7 +111,8 @@ spectral_fit::spectral_fit(const spectral_plan& plan, const floats& cells, index
         has_holes = holes > 0.3 * parts.size();
     }
 
-    const double lowest = std::min<double>(floor, quantile(cells, 0.1) * (1 + 2 / std::sqrt(plan.cell_count())));
+    const double lowest =
+        std::min<double>(floor, quantile(cells, 0.1) * (1 + 2 / std::sqrt(plan.cell_count())));
     const double base = plan.cell_count() >= 8 ? lowest : floor;
     edges = overflow_of(plan, cells, shape / typical, base, whole.mean() - base);
 }

@@ -88,18 +88,24 @@ public:
         d.offset = d_plan.home + d_plan.offsets[best] * d_spectrum.layout().bin_width / 2;
         double snr = fit.snr;
         overflow allowed = overflow::one_side;
-bool fits = !fit.has_holes;
+        bool fits = !fit.has_holes;
         double evidence = fit.log_likelihood;
         if (!d_plan.pilots.empty()) {
             const double pilot_power = d_powers(0, best) * d_level / fit.floor;
-const double pilot_snr = (pilot_power - 1) / d_plan.pilots[0].gain;
-fits = fits && !fit.outshone_by(pilot_snr);
-// A pilot of the right strength says more than any likeness of outline. Without one, the outline must be clean.
-const bool right_strength = pilot_snr > fit.snr / 5 && pilot_snr < 5 * fit.snr;
-const bool stands_out = pilot_power > 15 * (1 + fit.snr * d_plan.shape_whitening * d_plan.shape.maxCoeff());
-evidence += right_strength ? 1e12 : 0;
-if (right_strength && stands_out) { allowed = overflow::plain; } else if (pilot_snr < fit.snr / 10 && !stands_out) { allowed = overflow::none; }
-d.pilot_only = d_shape[place] < 2;
+            const double pilot_snr = (pilot_power - 1) / d_plan.pilots[0].gain;
+            fits = fits && !fit.outshone_by(pilot_snr);
+            // A pilot of the right strength says more than any likeness of outline. Without
+            // one, the outline must be clean.
+            const bool right_strength = pilot_snr > fit.snr / 5 && pilot_snr < 5 * fit.snr;
+            const bool stands_out = pilot_power > 15 * (1 + fit.snr * d_plan.shape_whitening *
+                                                                d_plan.shape.maxCoeff());
+            evidence += right_strength ? 1e12 : 0;
+            if (right_strength && stands_out) {
+                allowed = overflow::plain;
+            } else if (pilot_snr < fit.snr / 10 && !stands_out) {
+                allowed = overflow::none;
+            }
+            d.pilot_only = d_shape[place] < 2;
             snr = fit.snr > 2 * fit.snr_error
                       ? fit.snr
                       : std::max(pilot_snr, d_shape[place] > 3 ? fit.snr : 0);

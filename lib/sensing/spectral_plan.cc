@@ -68,6 +68,17 @@ double detection_snr(const spectral_plan& plan)
 
 } // namespace
 
+double search_range(const signal_template& t, const sensing_settings& settings)
+{
+    if (t.shape.roams && !settings.max_offset) {
+        return settings.sample_rate / 2;
+    }
+    const double frequency = settings.center_frequency.value_or(t.center_frequency.value_or(0));
+    const double usual =
+        std::max(std::min(25e3, 0.02 * settings.sample_rate), 60e-6 * std::abs(frequency));
+    return settings.max_offset.value_or(std::min(usual, settings.sample_rate / 4));
+}
+
 spectral_plan::spectral_plan(const signal_template& t, const calibration& c)
     : sweeps(sweeps_for(t, c)), fills_band(t.shape.fills_band), flat_top(t.shape.flat_top),
       roams(t.shape.roams)

@@ -44,4 +44,7 @@ struct spectral_plan {
     int cell_count() const { return static_cast<int>(cell_bins) * segments; }
 };
 
+//! Hz searched each way, with the default filled in.
+double search_range(const signal_template& t, const sensing_settings& settings);
+
 } // namespace gr::kernelsense

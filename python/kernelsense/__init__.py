@@ -31,7 +31,8 @@ from .recordings.source import recording_source
 from .features import Features, audio_features, radio_features, video_features
 from .segmentation import segment
 from .series import table_features
-from .sensing import Decisions, Sensor, learn, sense
+from .learning import learn
+from .sensing import Decisions, Sensor, sense
 from .simulation import Transmitter, example_scene, simulated_radio
 from .survey import record_noise, sweeper
 

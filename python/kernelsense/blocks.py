@@ -10,16 +10,9 @@ from numpy.typing import ArrayLike
 from . import kernelsense_python as native
 from .arguments import as_vectors, number, sample_count, whole
 from .changes import change_settings, monitor_settings
+from .learning import learn, learning_settings
 from .recordings.recording import PathLike
-from .sensing import (
-    Length,
-    Noise,
-    Templates,
-    as_noise,
-    as_templates,
-    learning_settings,
-    sensing_settings,
-)
+from .sensing import Length, Noise, Templates, as_noise, as_templates, sensing_settings
 
 
 class _Framer(native.framer):
@@ -60,7 +53,7 @@ class _Learner(native.template_learner):
             self,
             self.iq,
             rate,
-            learning_settings(**options),
+            learning_settings(**learn.__kwdefaults__ | options),
             sample_count(duration, rate, "duration"),
             os.fspath(path),
             at_start,

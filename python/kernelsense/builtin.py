@@ -23,11 +23,11 @@ BUILTIN_TEMPLATES = (
 
 
 def _learned(samples: Array, sample_rate: float, name: str) -> Template:
-    learner = native.Learner(
-        sample_rate, native.LearningSettings("spectral", None, False, 32, 0, 625, None, name)
-    )
+    learner = native.Learner(sample_rate, native.LearningSettings())
     learner.push(samples)
-    return learner.finish()
+    template = learner.finish()
+    template.name = name
+    return template
 
 
 @functools.cache

@@ -11,7 +11,7 @@ from .kernelsense_python import Kernel
 from .threads import using_threads
 
 
-def checked(kernel: Kernel) -> Kernel:
+def checked(kernel: object) -> Kernel:
     if not isinstance(kernel, Kernel):
         raise ValueError(f"kernel must be a Kernel, such as Kernel.gaussian(), not {kernel!r}")
     return kernel

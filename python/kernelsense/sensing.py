@@ -1,4 +1,4 @@
-"""Learning a transmitter, and looking for it."""
+"""Looking for a transmitter, window by window."""
 
 from __future__ import annotations
 
@@ -12,13 +12,11 @@ from numpy.typing import ArrayLike
 from . import kernelsense_python as native
 from .arguments import Array, as_samples, number, optional_number, sample_count, whole
 from .builtin import builtin_templates
-from .kernels import checked
-from .kernelsense_python import Kernel, Template
+from .kernelsense_python import Template
 from .recordings.opening import open_recording
-from .recordings.recording import CHUNK, PathLike, Recording, as_recording
+from .recordings.recording import CHUNK, PathLike, Recording, Samples, as_recording
 from .threads import using_threads
 
-Samples = Union[ArrayLike, Recording]
 Noise = Union[Samples, PathLike]
 Templates = Union[Template, PathLike, Sequence[Union[Template, PathLike]], None]
 Length = Union[int, float, str, None]
@@ -46,64 +44,6 @@ class Decisions:
 
     def __len__(self) -> int:
         return len(self.state)
-
-
-def learning_settings(
-    method: str = "spectral",
-    kernel: Kernel | None = None,
-    centered: bool = False,
-    frame: int = 32,
-    hop: int | None = None,
-    frames: int = 625,
-    center_frequency: float | None = None,
-    name: str = "",
-) -> native.LearningSettings:
-    return native.LearningSettings(
-        str(method),
-        kernel and checked(kernel),
-        bool(centered),
-        whole(frame, "frame"),
-        0 if hop is None else whole(hop, "hop"),
-        whole(frames, "frames"),
-        optional_number(center_frequency, "center_frequency"),
-        name,
-    )
-
-
-def learn(
-    primary: Samples,
-    sample_rate: float | None = None,
-    *,
-    method: str = "spectral",
-    kernel: Kernel | None = None,
-    centered: bool = False,
-    frame: int = 32,
-    hop: int | None = None,
-    frames: int = 625,
-    center_frequency: float | None = None,
-    name: str = "",
-) -> Template:
-    """Learns what a transmitter looks like from a recording of it.
-
-    `method` is "spectral", "ftm", "kftm", or a baseline: "energy", "mme" or "agm". All but the
-    first cut windows into frames of `frame` samples, `hop` apart. "kftm" keeps `frames` of
-    them, and its kernel is polynomial(2, 1) unless given.
-    """
-    recording = as_recording(primary, sample_rate, "primary")
-    settings = learning_settings(
-        method,
-        kernel,
-        centered,
-        frame,
-        hop,
-        frames,
-        center_frequency or recording.center_frequency,
-        name,
-    )
-    learner = native.Learner(recording.sample_rate, settings)
-    for chunk in recording.chunks():
-        learner.push(chunk)
-    return learner.finish()
 
 
 def sensing_settings(

@@ -10,16 +10,14 @@ namespace gr::kernelsense {
 /*!
  * \brief A similarity k(x, y) between two vectors.
  *
- * | family     | real vectors                                 | IQ frames | | ---------- |
- * -------------------------------------------- | ---------------------------------- | | linear
- * | x'y                                          | x^H y                              | |
- * polynomial | (x'y + offset)^degree                        | even degree: abs(x^H y)^d +
- * offset | | gaussian   | exp(-abs(x - y)^2 / 2 sigma^2)               | | | chi2       |
- * exp(-sum (x - y)^2 / (x + y) / sigma^2)      |                                    |
+ * linear       x'y
+ * polynomial   (x'y + offset)^degree
+ * gaussian     exp(-abs(x - y)^2 / 2 sigma^2)
+ * chi2         exp(-sum (x - y)^2 / (abs(x) + abs(y)) / sigma^2)
  *
- * Where the last column is empty, and for odd degrees, I and Q are stacked into one real
- * vector. The chi-squared kernel divides by abs(x) + abs(y), which is the same on histograms
- * and keeps it positive definite on signed samples.
+ * On IQ frames the linear kernel is x^H y, an even degree is abs(x^H y)^degree + offset, and
+ * the others see I and Q stacked into one real vector. The absolute values change nothing on
+ * histograms, and keep the chi-squared kernel positive definite on signed samples.
  */
 class kernel
 {
@@ -57,5 +55,10 @@ private:
 //! Writes k(x_i, y_j) to out[i * y.rows + j].
 void gram(const kernel& k, rows_view<double> x, rows_view<double> y, double* out);
 void gram(const kernel& k, rows_view<float> x, rows_view<float> y, float* out);
+
+//! |rho| of the KFTM paper's Algorithm 1 for frames in rows, in double precision, with nothing
+//! rescaled.
+double kftm_similarity(const kernel& k, rows_view<double> training, rows_view<double> received,
+                       bool centered, bool iq);
 
 } // namespace gr::kernelsense

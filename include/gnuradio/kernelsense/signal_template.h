@@ -88,8 +88,4 @@ private:
     std::vector<stretch> d_stretches;
 };
 
-//! |rho| of Algorithm 1 for frames in rows, in double precision, with nothing rescaled.
-double kftm_similarity(const kernel& k, rows_view<double> training, rows_view<double> received,
-                       bool centered, bool iq);
-
 } // namespace gr::kernelsense

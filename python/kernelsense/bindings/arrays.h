@@ -59,6 +59,7 @@ auto released(Work work)
 }
 
 void bind_kernels(py::module& m);
+void bind_templates(py::module& m);
 void bind_sensing(py::module& m);
 void bind_change(py::module& m);
 void bind_segmentation(py::module& m);

@@ -89,6 +89,12 @@ void bind_kernels(py::module& m)
 
     m.def("gram", gram_array<double>);
     m.def("gram_float32", gram_array<float>);
+    m.def("kftm_similarity", [](const kernel& k, const array<double>& training,
+                                const array<double>& received, bool centered, bool iq) {
+        return released([&, x = rows_of(training), y = rows_of(received)] {
+            return kftm_similarity(k, x, y, centered, iq);
+        });
+    });
     m.def("set_threads", set_threads);
     m.def("threads", threads);
     m.def("to_float", [](const py::array& stored) {

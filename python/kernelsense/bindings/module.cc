@@ -15,6 +15,7 @@ PYBIND11_MODULE(kernelsense_python, m)
 
     using namespace gr::kernelsense;
     bind_kernels(m);
+    bind_templates(m);
     bind_sensing(m);
     bind_change(m);
     bind_segmentation(m);

@@ -21,7 +21,8 @@ from ..kernels import gram
 from ..kernelsense_python import Kernel, Template
 from ..peers import Job, best_time
 from ..segmentation import segment
-from ..sensing import Sensor, learn
+from ..learning import learn
+from ..sensing import Sensor
 from .inputs import add_json_option
 from .output import Table, note
 

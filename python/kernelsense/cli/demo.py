@@ -9,7 +9,7 @@ from ..arguments import Array
 from ..blocks import sensor_c
 from ..flowgraphs import play
 from ..plots import STATE_COLOURS, figure
-from ..sensing import learn
+from ..learning import learn
 from .output import Table, emit, note
 
 WINDOW = 43008

@@ -6,7 +6,7 @@ import pathlib
 from typing import Any
 
 from ..kernelsense_python import Kernel
-from ..sensing import learn
+from ..learning import learn
 from .info import describe_template, print_facts
 from .inputs import add_recording_options, is_batch, open_input, run_batch
 from .output import progress, uninterrupted

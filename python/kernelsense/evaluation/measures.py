@@ -12,7 +12,8 @@ import numpy as np
 
 from ..arguments import Array
 from ..kernelsense_python import Kernel
-from ..sensing import Decisions, Sensor, learn
+from ..learning import learn
+from ..sensing import Decisions, Sensor
 from .trials import Scenario
 
 T = TypeVar("T")

@@ -74,7 +74,10 @@ class Recording:
         return self.reader(start, end - start) if end > start else empty
 
 
-def as_recording(samples: ArrayLike | Recording, sample_rate: float | None, name: str) -> Recording:
+Samples = Union[ArrayLike, Recording]
+
+
+def as_recording(samples: Samples, sample_rate: float | None, name: str) -> Recording:
     if isinstance(samples, Recording):
         if sample_rate is not None and not native.same_rate(sample_rate, samples.sample_rate):
             raise ValueError(
