@@ -2,9 +2,7 @@
 # temporary folder, and tries it there as a user would.
 away=$(mktemp -d)
 trap 'rm -rf "$away"' EXIT
-cd "$away"
-url=file://$root
-export CMAKE_BUILD_PARALLEL_LEVEL=$(nproc)
+export URL=file://$root CMAKE_BUILD_PARALLEL_LEVEL=$(nproc)
 
 # Arguments: the prefix, the folder of its Python packages, and any command to run them under.
 try_installed() (
@@ -19,45 +17,42 @@ try_installed() (
     [[ $(cpp/find_tone | xargs) == "absent present" ]]
 )
 
+# Runs the commands under one heading of the manual.
+follow_manual() {
+    sed -n "/^## With $1/,/^\`\`\`\$/p" "$root/docs/installing.md" | sed '1,/^```console/d; $d' |
+        env -u PYTHONPATH -u GRC_BLOCKS_PATH bash -ex
+}
+
 with_make() {
     install "${to_run[@]}" git make
-    git clone -q "$url" make
-    cmake -S make -B make/build -DCMAKE_INSTALL_PREFIX="$away/prefix"
-    make -C make/build -j "$(nproc)" install
-    mv make moved # nothing may lead back to the sources
-    try_installed "$away/prefix" "$(echo "$away"/prefix/lib/python3*/*-packages)"
+    follow_manual make
+    mv gr-kernelsense moved # nothing may lead back to the sources
+    try_installed "$PREFIX" "$(echo "$PREFIX"/lib/python3*/site-packages)"
 }
 
 with_pip() {
     install "${to_run[@]}" git python3-venv python3-wheel python3-skbuild
-    $python -m venv --system-site-packages venv
-    PYTHONPATH= venv/bin/pip install --no-build-isolation --no-deps "git+$url"
-    try_installed "$away/venv" "$(echo "$away"/venv/lib/python3*/site-packages)"
+    follow_manual pip
+    try_installed "$PREFIX" "$(echo "$PREFIX"/lib/python3*/site-packages)"
 }
 
 with_deb() {
-    install "${to_run[@]}" git build-essential debhelper dh-python fakeroot
-    git clone -q "$url" deb
-    (cd deb && PYTHONPATH= dpkg-buildpackage --build=binary --no-sign)
+    install "${to_run[@]}" git build-essential debhelper dh-python
+    follow_manual deb
     mkdir -p "$build"
-    cp gr-kernelsense_*.deb "$build"
-    dpkg-deb --extract gr-kernelsense_*.deb unpacked
-    try_installed "$away/unpacked/usr" "$away/unpacked/usr/lib/python3/dist-packages" \
-        env LD_LIBRARY_PATH="$(echo "$away"/unpacked/usr/lib/*-linux-*)"
-    echo "run: the package is $(echo "$build"/gr-kernelsense_*.deb)"
+    cp -v gr-kernelsense_*.deb "$build"
+    dpkg-deb --extract gr-kernelsense_*.deb "$PREFIX"
+    try_installed "$PREFIX/usr" "$PREFIX/usr/lib/python3/dist-packages" \
+        env LD_LIBRARY_PATH="$(echo "$PREFIX"/usr/lib/*-linux-*)"
 }
 
 with_conda() {
     install git espeak-ng
-    git clone -q "$url" conda
-    micromamba create --yes --quiet --prefix "$away/env" --file conda/environment.yml
-    local inside=(env -u PYTHONPATH -u GRC_BLOCKS_PATH micromamba run --prefix "$away/env")
-    "${inside[@]}" cmake -S conda -B conda/build -G Ninja -DCMAKE_INSTALL_PREFIX="$away/env" \
-        -DENABLE_TESTING=ON
-    "${inside[@]}" cmake --build conda/build --target install
-    "${inside[@]}" ctest --test-dir conda/build --output-on-failure
+    follow_manual conda
+    local inside=(env -u PYTHONPATH -u GRC_BLOCKS_PATH micromamba run --prefix "$PREFIX")
+    "${inside[@]}" ctest --test-dir gr-kernelsense/build --output-on-failure
     "${inside[@]}" python -m pytest -c "$root/setup.cfg" -p no:cacheprovider -n auto "$root/tests"
-    try_installed "$away/env" "" "${inside[@]}"
+    try_installed "$PREFIX" "" "${inside[@]}"
 }
 
 # Only the SIMD code differs between processors.
@@ -71,6 +66,8 @@ with_arm() {
 (($#)) || set -- make pip deb conda arm
 for way; do
     [[ $(type -t "with_$way") == function ]] || usage 2
+    cd "$(mktemp -d -p "$away")"
+    export PREFIX=$PWD/prefix
     "with_$way"
     echo "run: $way passed"
 done

@@ -5,7 +5,6 @@ import json
 import os
 import pathlib
 import subprocess
-import sys
 
 import numpy as np
 import pmt
@@ -130,12 +129,3 @@ def json_lines(*words, **options):
         json.loads(line, parse_constant=pytest.fail)
         for line in command(*words, "--json", **options).stdout.splitlines()
     ]
-
-
-def peak_megabytes(words):
-    """Of a command. A fresh parent measures it, since a child starts with its parent's peak."""
-    measure = (
-        "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], stdout=s.DEVNULL,"
-        " check=True); print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
-    )
-    return int(subprocess.check_output([sys.executable, "-c", measure, *map(str, words)])) / 1024

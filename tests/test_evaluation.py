@@ -3,6 +3,7 @@ import json
 import numpy as np
 import pytest
 from gnuradio import kernelsense as ks
+from gnuradio.kernelsense.bench import peers
 from scipy import integrate, stats
 from support import assert_rate, command, json_lines
 
@@ -92,8 +93,20 @@ def test_a_reduced_run_of_the_papers(tmp_path):
 
 
 @pytest.mark.unsanitized
-def test_bench_reports_a_speed_beside_its_peer():
-    (row,) = json_lines("bench", "1500, 32 dims")
-    assert row["peer"] == "scikit-learn" and row["ratio"] == pytest.approx(
-        row["speed"] / row["peer_speed"]
-    )
+def test_bench_reports_speed_beside_a_peer_and_a_limit():
+    small, large = json_lines("bench", "gram, 32 dims, float32")
+    assert large["size"] == 10 * small["size"] and large["peer"] in ("NumPy", "scikit-learn")
+    assert large["ratio"] == pytest.approx(large["speed"] / large["peer_speed"])
+    assert large["time_x10"] == pytest.approx(10 * small["speed"] / large["speed"])
+    assert large["limit"] in ("multiply-add", "memory") and large["of_limit"] > 0
+    assert "They are: spectral" in command("bench", "nothing", ok=False).stderr
+
+
+def test_the_sliding_peer_computes_the_mmd(rng):
+    x = rng.standard_normal((800, 5)).astype(np.float32)
+    found = peers.sliding_mmd(x, 16)[-1][-1]  # its last whole batch ends at vector 736
+    k = ks.gram(ks.Kernel.gaussian(10**0.5), x[640:736])
+    expected = [
+        k[-w:, -w:].mean() + k[:-w, :-w].mean() - 2 * k[-w:, :-w].mean() for w in (1, 2, 4, 8, 16)
+    ]
+    assert found == pytest.approx(expected, abs=2e-3)

@@ -1,11 +1,14 @@
 import itertools
 import json
 import re
+import shlex
+import socket
 import subprocess
 import sys
 
 import pytest
-from support import ROOT
+from gnuradio import kernelsense as ks
+from support import ROOT, command
 
 pytestmark = pytest.mark.unsanitized
 
@@ -61,24 +64,57 @@ def test_the_most_independent_ica_restart_is_a_right_one():
     assert float(rows[1].split()[-1]) > 0.99 > float(rows[-1].split()[-1])
 
 
-@pytest.mark.parametrize(
-    "page",
-    [
-        p.name
-        for p in sorted((ROOT / "docs").glob("*.md"))
-        if re.search("```(sh|python)\n", p.read_text())
-    ],
-)
-def test_every_snippet_in_the_manual_runs(page, tmp_path):
-    """Blocks marked `console` need a radio, root or minutes, and are not run."""
-    snippets = re.findall(
-        r"```(sh|python)\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL
-    )
+PAGES = {
+    page.name: page.read_text()
+    for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+}
+
+
+def run_snippets(page, folder, languages="sh|python"):
+    snippets = re.findall(rf"```({languages})\n(.*?)```", PAGES[page], re.DOTALL)
+    output = ""
     for language, group in itertools.groupby(snippets, lambda snippet: snippet[0]):
         program = ["bash", "-e", "-o", "pipefail"] if language == "sh" else [sys.executable]
-        subprocess.run(
-            [*program, "-c", "\n".join(code for _, code in group)],
-            cwd=tmp_path,
-            check=True,
-            timeout=300,
+        script = "\n".join(code for _, code in group)
+        output += subprocess.check_output(
+            [*program, "-c", script], cwd=folder, text=True, timeout=300
         )
+    return output
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if re.search("```(sh|python)\n", PAGES[p])])
+def test_every_snippet_in_the_manual_runs(page, tmp_path):
+    output = run_snippets(page, tmp_path)
+    if page == "first-run.md":
+        assert re.findall(r" 50  (absent|present)", output) == ["absent", "present"]
+
+
+def commands_of(page):
+    """Those marked `console` need a radio, a network, minutes, or the user's own recordings."""
+    blocks = "".join(re.findall(r"```console\n(.*?)```", PAGES[page], re.DOTALL))
+    return re.findall(r"^(?:\./run )?kernelsense (.*)", blocks, re.MULTILINE)
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if commands_of(p)])
+def test_the_other_commands_run_briefly_on_stand_ins(page, tmp_path):
+    run_snippets("first-run.md", tmp_path, "python")
+    ks.read_recording(tmp_path / "quiet.cu8", sample_rate=1).samples.tofile(tmp_path / "quiet.cf32")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    for line in commands_of(page):
+        for real, stand_in in {
+            r"(?<=^sense )--uhd \S+": "--simulate --duration 1s",
+            r"--uhd \S+": "--simulate",
+            r"^survey": "survey --plan 470M:482M:6M --sweeps 1",
+            r"^evaluate": "evaluate --trials 24 --window 1024 --method spectral",
+            r"north:5555 south:5555": f"{port} 127.0.0.2:{port} --until-silent 0.3",
+            r"0\.0\.0\.0:5555": str(port),
+        }.items():
+            line = re.sub(real, stand_in, line)
+        command(*shlex.split(line, comments=True), cwd=tmp_path, timeout=300)
+
+
+def test_the_manual_has_no_dead_link():
+    for page, text in PAGES.items():
+        for target in re.findall(r"\]\(([^)#]+)", text):
+            assert ((ROOT if page == "README.md" else ROOT / "docs") / target).exists(), page

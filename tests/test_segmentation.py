@@ -8,18 +8,9 @@ import pytest
 import reference
 import soundfile
 from gnuradio import kernelsense as ks
+from gnuradio.kernelsense.bench.measure import peak_megabytes
 from scipy import signal
-from support import (
-    DATA,
-    ar1,
-    command,
-    files_under,
-    index,
-    json_lines,
-    needs_data,
-    peak_megabytes,
-    real,
-)
+from support import DATA, ar1, command, files_under, index, json_lines, needs_data, real
 
 K = ks.Kernel
 

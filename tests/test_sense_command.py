@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 from gnuradio import kernelsense as ks
 from gnuradio.kernelsense import waveforms
-from support import RATE, added, command, json_lines, peak_megabytes
+from gnuradio.kernelsense.bench.measure import peak_megabytes
+from support import RATE, added, command, json_lines
 
 SENSE = ["--template", "t.kst", "--rate", RATE, "--window", 4096]
 

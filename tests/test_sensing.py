@@ -66,6 +66,8 @@ STRANGERS = {
     "half as wide": lambda n, rng: band_noise(n, 0.25, rng),
     "ofdm on the pilot": lambda n, rng: band_noise(n, 0.13, rng, -0.22),
     "tilted wider ofdm": lambda n, rng: np.convolve(band_noise(n, 0.9, rng), [1, 0.6j], "same"),
+    "steeply tilted ofdm": lambda n, rng: np.convolve(band_noise(n, 0.95, rng), [1, 0.9j], "same"),
+    "wider ofdm on one edge": lambda n, rng: band_noise(n, 0.7, rng, 0.08),
     "wider ofdm": lambda n, rng: band_noise(n, 0.75, rng),
 }
 
@@ -74,6 +76,26 @@ STRANGERS = {
 def test_a_strong_stranger_is_other(stranger, sensor, noise, rng):
     decisions = sensor.push(added(STRANGERS[stranger](40 * WINDOW, rng), 10, noise[20 * WINDOW :]))
     assert share(decisions, "other") >= 0.9 and share(decisions, "absent") == 0
+
+
+@needs_data
+def test_a_real_lte_cell_is_not_television():
+    cell, noise = real("signals/lte_tdd_2360mhz_strong_hackrf.ci8"), real(
+        "noise/hackrf_1890mhz.ci8"
+    )
+    assert share(ks.sense(cell, "atsc", noise, sample_rate=19.2e6), "other") == 1
+
+
+@pytest.mark.parametrize("neighbours_db", [0, 10])
+def test_television_is_present_between_two_neighbours(neighbours_db, atsc, atsc_template, noise):
+    own = waveforms.resampled(atsc[: 1 << 19], RATE, 20e6)
+    air = own + db(neighbours_db) * sum(
+        waveforms.shifted(np.roll(own, 9999), c) for c in (-0.3, 0.3)
+    )
+    found = ks.sense(
+        10 * air + noise[: len(air)], atsc_template, noise[len(air) :], sample_rate=20e6
+    )
+    assert share(found, "present") == 1
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ import pytest
 from gnuradio import blocks, gr
 from gnuradio import kernelsense as ks
 from gnuradio.kernelsense import waveforms
+from gnuradio.kernelsense.bench.measure import peak_megabytes
 from gnuradio.kernelsense.cli.main import main
 from gnuradio.kernelsense.survey import sweep_graph
 from support import (
@@ -20,7 +21,6 @@ from support import (
     index,
     json_lines,
     needs_data,
-    peak_megabytes,
     real,
     share,
     source_of,

@@ -1,10 +1,12 @@
 // Each fast path beside its formula in double precision, at awkward sizes, on every SIMD
 // target.
 #include "kernels/factor.h"
+#include "kernels/fourier.h"
 #include "kernels/lanczos.h"
 #include "kernels/sample_sums.h"
 #include "kernels/simd_targets.h"
 #include "stats/random.h"
+#include "stats/smoothing.h"
 
 #include <Eigen/Eigenvalues>
 #include <cppunit/extensions/HelperMacros.h>
@@ -18,7 +20,12 @@ class qa_kernels : public CppUnit::TestFixture
     CPPUNIT_TEST(half_a_gram_matrix_multiplies_as_the_whole);
     CPPUNIT_TEST(lanczos_separates_close_eigenvalues);
     CPPUNIT_TEST(the_smoother_solves_its_equation);
-    CPPUNIT_TEST(volk_sums_match_double_precision);
+    CPPUNIT_TEST(sums_over_samples_match_double_precision);
+    CPPUNIT_TEST(group_means_match_the_formula);
+    CPPUNIT_TEST(scatter_matches_the_formula);
+    CPPUNIT_TEST(quadratic_forms_match_the_formula);
+    CPPUNIT_TEST(appended_columns_match_assigned_ones);
+    CPPUNIT_TEST(two_step_transforms_match_the_formula);
     CPPUNIT_TEST_SUITE_END();
 
 public:
@@ -50,10 +57,23 @@ private:
         return std::pow(std::abs(product), k.degree()) + k.offset();
     }
 
+    template <class Check>
+    static void on_every_target(Check check)
+    {
+        for (const std::string& target : simd::targets()) {
+            simd::use_target(target);
+            check();
+        }
+    }
+
     void single_precision_tiles_match_the_formulas()
     {
-        const matrix<float> x = noise(13, 38);
-        const matrix<float> y = noise(71, 38);
+        check_tiles(noise(13, 38), noise(71, 38));
+        check_tiles(noise(8, 802) / 4, noise(37, 802) / 4); // in several passes
+    }
+
+    static void check_tiles(const matrix<float>& x, const matrix<float>& y)
+    {
         for (const std::string& target : simd::targets()) {
             simd::use_target(target);
             for (const kernel& k :
@@ -125,14 +145,93 @@ private:
         }
     }
 
-    void volk_sums_match_double_precision()
+    void sums_over_samples_match_double_precision()
     {
-        const matrix<float> samples = noise(131071, 2).array() + 3;
+        const matrix<float> samples =
+            noise(131071, 2).array().rowwise() + Eigen::RowVector2f(3, -1).array();
         const sample_view view(samples.data(), samples.rows(), true);
-        CPPUNIT_ASSERT(sample_mean(view).matrix().cast<double>().isApprox(
-            samples.cast<double>().colwise().mean().transpose(), 1e-5));
+        const Eigen::RowVector2d mean = samples.cast<double>().colwise().mean();
+        const matrix<double> left = samples.cast<double>().rowwise() - mean;
         CPPUNIT_ASSERT_DOUBLES_EQUAL(samples.cast<double>().squaredNorm() / samples.rows(),
                                      mean_power(view), 2e-4);
+        on_every_target([&] {
+            CPPUNIT_ASSERT(
+                sample_mean(view).matrix().cast<double>().isApprox(mean.transpose(), 1e-5));
+            matrix<float> out(samples.rows(), 2);
+            CPPUNIT_ASSERT_DOUBLES_EQUAL(left.squaredNorm() / samples.rows(),
+                                         subtract(view, mean.cast<float>(), out.data()), 2e-5);
+            CPPUNIT_ASSERT(out.cast<double>().isApprox(left, 1e-6));
+        });
+    }
+
+    void group_means_match_the_formula()
+    {
+        on_every_target([&] {
+            for (const index_t each : { 1, 2, 3, 4, 7, 63, 64, 84, 168, 301 }) {
+                const matrix<float> values = noise(11, each);
+                CPPUNIT_ASSERT(group_means(floats::Map(values.data(), values.size()), 11)
+                                   .matrix()
+                                   .isApprox(values.rowwise().mean(), 1e-5F));
+            }
+        });
+    }
+
+    void scatter_matches_the_formula()
+    {
+        on_every_target([&] {
+            for (const index_t dims : { 2, 31, 64, 70 }) {
+                const matrix<float> rows = noise(401, dims);
+                const column<float> weights = noise(401, 1);
+                CPPUNIT_ASSERT(
+                    scatter(view_of(rows), weights)
+                        .isApprox(rows.transpose() * weights.asDiagonal() * rows, 1e-5F));
+            }
+        });
+    }
+
+    void quadratic_forms_match_the_formula()
+    {
+        const matrix<double> gram = full_gram(
+            kernel::gaussian(2), view_of(matrix<double>(noise(499, 5).cast<double>())));
+        const matrix<double> weights = noise(37, 499).cast<double>();
+        const doubles expected = (weights * gram).cwiseProduct(weights).rowwise().sum();
+        on_every_target([&] {
+            CPPUNIT_ASSERT(quadratic_forms<double>(gram, weights).isApprox(expected, 1e-12));
+            CPPUNIT_ASSERT(quadratic_forms<float>(gram, weights).isApprox(expected, 1e-5));
+        });
+    }
+
+    void appended_columns_match_assigned_ones()
+    {
+        const matrix<float> y = noise(250, 9);
+        gram_columns<float> grown(kernel::gaussian(3), view_of(y).slice(0, 5));
+        grown.append(view_of(y).slice(5, 34));
+        grown.append(view_of(y).slice(39, 211));
+        CPPUNIT_ASSERT(
+            grown.evaluate(view_of(y))
+                .isApprox(
+                    gram_columns<float>(kernel::gaussian(3), view_of(y)).evaluate(view_of(y)),
+                    1e-5F));
+    }
+
+    void two_step_transforms_match_the_formula()
+    {
+        for (const index_t size : { 8192, 43008, 65536, 262144 }) {
+            fourier transform(size, true);
+            const matrix<float> samples = noise(size, 2);
+            transform.samples() = floats::Map(samples.data(), 2 * size);
+            transform.execute();
+            for (int trial = 0; trial < 8; ++trial) {
+                const auto bin = static_cast<index_t>(d_random.below(size));
+                std::complex<double> expected = 0;
+                for (index_t i = 0; i < size; ++i) {
+                    expected += std::complex<double>(samples(i, 0), samples(i, 1)) *
+                                std::polar(1.0, -2 * pi * (i * bin % size) / size);
+                }
+                CPPUNIT_ASSERT(std::abs(std::complex<double>(transform.bins()[bin]) -
+                                        expected) < 1e-5 * std::sqrt(size));
+            }
+        }
     }
 
     random_source d_random{ 0 };

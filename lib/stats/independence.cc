@@ -52,9 +52,9 @@ private:
 double top_correlation(const gram_columns<double>& a_across, const matrix<double>& b,
                        const pairing& order)
 {
-    const matrix<double> square = full_gram(
-        kernel::linear(),
-        view_of(a_across.evaluate(view_of(matrix<double>(b(order, Eigen::all).transpose())))));
+    const matrix<double> square =
+        full_gram(kernel::linear(), view_of(a_across.evaluate(view_of(matrix<double>(
+                                        b(order, Eigen::indexing::all).transpose())))));
     return std::sqrt(lanczos<double>().solve(
         [&](const double* v, double* out) { simd::combine_rows(view_of(square), v, out); },
         square.rows()));

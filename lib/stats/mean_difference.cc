@@ -24,8 +24,8 @@ doubles mean_difference::operator()(const splits& s)
         }
     }
     if (!close.empty()) {
-        found(close) = distances<double>(
-            { s.edges, s.first(close, Eigen::all), s.second(close, Eigen::all) });
+        found(close) = distances<double>({ s.edges, s.first(close, Eigen::indexing::all),
+                                           s.second(close, Eigen::indexing::all) });
     }
     return found;
 }

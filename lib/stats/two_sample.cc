@@ -158,7 +158,7 @@ private:
         if (rank == 0) {
             return d_result;
         }
-        const matrix<double> white = whitened(features(Eigen::all, basis.pivots), 0);
+        const matrix<double> white = whitened(features(Eigen::indexing::all, basis.pivots), 0);
         mean_difference distance(white, mean_difference::given::features);
         const double explained = distance(observed())[0];
         d_result.statistic = d_n * explained / std::max(1 - explained, 1e-15);

@@ -86,7 +86,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         ),
     )
     add_radio_options(parser)
-    parser.add_argument("--jobs", type=int, default=1, metavar="N", help="files to work on at once")
+    parser.add_argument(
+        "--jobs",
+        type=int,
+        default=1,
+        metavar="N",
+        help="cores to use, on one file or on many (default: 1)",
+    )
     parser.add_argument(
         "--cluster", metavar="ADDRESS", help="a Dask scheduler whose workers see the same files"
     )
@@ -127,6 +133,7 @@ def judge_file(args: argparse.Namespace, recording: Recording) -> Iterable[nativ
         pfa=args.pfa,
         max_offset=args.max_offset,
         center_frequency=recording.center_frequency,
+        threads=1 if is_batch(args) else whole(args.jobs, "--jobs"),
     )
     return sensor.play(recording)
 

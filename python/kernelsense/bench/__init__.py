@@ -1,0 +1,1 @@
+"""What `kernelsense bench` times, and how."""
