@@ -120,3 +120,19 @@ def test_the_detector_runs_algorithm_1_at_unit_power(kernel, centered, atsc, rng
 def test_bad_arguments_are_named(call, words):
     with pytest.raises(ValueError, match=words):
         call()
+
+
+@pytest.mark.parametrize("iq", [False, True])
+@pytest.mark.parametrize("method", ["mme", "agm"])
+def test_the_eigenvalue_baselines_match_their_formulas(method, iq, rng):
+    tone = waveforms.shifted(np.ones(1 << 15), 0.11)
+    tone = tone if iq else tone.real
+    sensor = ks.Sensor(ks.learn(tone, 1, method=method, frame=7), "white", window=700)
+    for strength in (0, 1, 30):
+        x = strength * tone[:700] + waveforms.white_noise(700, rng, iq)
+        frames = (x - x.mean()).reshape(-1, 7).astype(complex)
+        values = np.linalg.eigvalsh(frames.conj().T @ frames)
+        low = values.min() if method == "mme" else np.exp(np.log(values).mean())
+        high = values.max() if method == "mme" else values.mean()
+        assert sensor.push(x).statistic == pytest.approx(high / low, rel=2e-3)
+    assert sensor.push(tone[:700]).state == "present"  # a singular covariance

@@ -1,6 +1,7 @@
 #include "blocks/outbox.h"
 #include "blocks/ports.h"
 #include "blocks/radio_tags.h"
+#include "blocks/roomy_input.h"
 #include "change/break_guard.h"
 
 #include <gnuradio/io_signature.h>
@@ -12,15 +13,15 @@
 namespace gr::kernelsense {
 namespace {
 
-class change_detector_impl : public change_detector
+class change_detector_impl : public change_detector, public roomy_input<>
 {
 public:
     change_detector_impl(sliding_detector detector, std::size_t vlen, double sample_rate,
                          double settle)
         : gr::sync_block("change_detector", sample_port(false, vlen),
                          gr::io_signature::make(0, 1, vlen * sizeof(float))),
-          d_vlen(vlen), d_outbox(*this, { "changes" }), d_guard(sample_rate, {}, settle),
-          d_detector(std::move(detector))
+          roomy_input(vlen), d_vlen(vlen), d_outbox(*this, { "changes" }),
+          d_guard(sample_rate, {}, settle), d_detector(std::move(detector))
     {
     }
 

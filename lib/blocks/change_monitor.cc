@@ -11,7 +11,7 @@
 namespace gr::kernelsense {
 namespace {
 
-class change_monitor_impl : public change_monitor, public roomy_input
+class change_monitor_impl : public change_monitor, public roomy_input<>
 {
 public:
     change_monitor_impl(bool iq, const monitor_settings& settings)

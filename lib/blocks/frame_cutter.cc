@@ -7,7 +7,7 @@
 namespace gr::kernelsense {
 
 frame_cutter::frame_cutter(bool iq, std::size_t length, std::size_t hop)
-    : d_length(length), d_hop(hop), d_held{ {}, iq }
+    : roomy_input(std::max(length, hop)), d_length(length), d_hop(hop), d_held{ {}, iq }
 {
     set_fixed_rate(false);
     set_tag_propagation_policy(TPP_DONT);

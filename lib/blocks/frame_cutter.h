@@ -1,5 +1,7 @@
 #pragma once
 
+#include "blocks/roomy_input.h"
+
 #include <gnuradio/kernelsense/views.h>
 #include <gnuradio/sync_decimator.h>
 
@@ -11,7 +13,7 @@ namespace gr::kernelsense {
  * A stock decimator with history pads its first frames, loses its last one, rounds tag
  * offsets, and stalls if a frame outgrows its buffer. This one gathers frames itself.
  */
-class frame_cutter : virtual public gr::sync_decimator
+class frame_cutter : public roomy_input<gr::sync_decimator>
 {
 public:
     void forecast(int noutput_items, gr_vector_int& required) override;

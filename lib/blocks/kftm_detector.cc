@@ -13,7 +13,7 @@
 namespace gr::kernelsense {
 namespace {
 
-class kftm_detector_impl : public kftm_detector, public roomy_input
+class kftm_detector_impl : public kftm_detector, public roomy_input<>
 {
 public:
     kftm_detector_impl(sensor_setup setup, std::size_t vlen)

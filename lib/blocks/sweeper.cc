@@ -14,7 +14,7 @@ namespace {
 
 constexpr const char* no_answer = "the radio did not answer the retune";
 
-class sweeper_impl : public sweeper, public roomy_input
+class sweeper_impl : public sweeper, public roomy_input<>
 {
 public:
     sweeper_impl(const std::vector<channel>& channels, const sweep_settings& settings,

@@ -121,9 +121,19 @@ cut_list justified_cuts(segment_gain& gain, const matrix<double>& series,
         model.unseen_variance;
     const std::vector<double> penalties = penalty_ladder(
         std::max({ model.least_penalty, 1.5 * roughness, 1e-3 * variance }), variance * size);
-    const std::vector<cut_list> found = cuts_by_penalty(gain, size, penalties, model.min_size);
+    std::vector<cut_list> found;
     double needed = 0;
-    for (std::size_t i = 0; i < found.size() && !found[i].empty(); ++i) {
+    for (std::size_t i = 0; i < penalties.size(); ++i) {
+        if (i == found.size()) {
+            // Low penalties prune well, so are quick, and the answer is usually among them.
+            const auto end = penalties.begin() + std::min(penalties.size(), 2 * i + 9);
+            const auto more =
+                cuts_by_penalty(gain, size, { penalties.begin() + i, end }, model.min_size);
+            found.insert(found.end(), more.begin(), more.end());
+        }
+        if (found[i].empty()) {
+            break;
+        }
         if (static_cast<index_t>(found[i].size()) > size / 3) {
             continue;
         }

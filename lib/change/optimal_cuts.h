@@ -15,7 +15,8 @@ class segment_gain
 public:
     virtual ~segment_gain() = default;
     //! Sets gains[s] to that of segment [s, end), for each s from `first`. Each call has the
-    //! next `end`, from one up, and a `first` that is no smaller than before.
+    //! next `end`, from one up, and a `first` that is no smaller than before. A new search
+    //! starts from one again.
     virtual void gains_to(index_t end, index_t first, double* gains) = 0;
 };
 

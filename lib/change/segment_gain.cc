@@ -17,6 +17,7 @@ public:
     void gains_to(index_t end, index_t first, double* gains) override
     {
         const index_t newest = end - 1;
+        d_sums[newest] = 0;
         if (newest % batch == 0) {
             const index_t count = std::min<index_t>(batch, d_vectors.rows - newest);
             d_columns.evaluate_part(d_vectors.slice(newest, count), first, newest + count,

@@ -1,61 +1,12 @@
 #include "kernels/lanczos.h"
 
 #include "kernels/simd.h"
+#include "kernels/tridiagonal.h"
 
 #include <cmath>
 #include <random>
 
 namespace gr::kernelsense {
-namespace {
-
-//! The operator in the Lanczos basis. beside[i] joins rows i and i + 1.
-struct tridiagonal {
-    std::vector<double> diagonal;
-    std::vector<double> beside;
-
-    //! Laguerre's iteration on the characteristic polynomial, which descends from any bound.
-    double top_eigenvalue(double bound) const
-    {
-        const auto order = static_cast<double>(diagonal.size());
-        double x = bound;
-        for (int step = 0; step < 60; ++step) {
-            Eigen::Array3d older = Eigen::Array3d::Zero(); // value, slope and curvature
-            Eigen::Array3d p(1, 0, 0);
-            for (std::size_t i = 0; i < diagonal.size(); ++i) {
-                const double joint = i > 0 ? beside[i - 1] / bound : 0;
-                const Eigen::Array3d next = (x - diagonal[i]) / bound * p -
-                                            joint * joint * older +
-                                            Eigen::Array3d(0, p[0], 2 * p[1]);
-                const double rescale = std::abs(next[1]) < 1e-100 ? 1e100 : 1;
-                older = p * rescale;
-                p = next * rescale;
-            }
-            const double root = std::sqrt(
-                std::max(0.0, (order - 1) * ((order - 1) * p[1] * p[1] - order * p[0] * p[2])));
-            const double move = order * p[0] / (p[1] + root);
-            if (!(move > 1e-15)) {
-                break;
-            }
-            x -= move * bound;
-        }
-        return x;
-    }
-
-    //! Solved from the last row up, the direction in which a converged vector grows.
-    column<double> eigenvector(double value) const
-    {
-        const auto last = static_cast<index_t>(diagonal.size()) - 1;
-        column<double> v(last + 1);
-        v[last] = 1;
-        for (index_t i = last; i > 0; --i) {
-            v[i - 1] = ((value - diagonal[i]) * v[i] - (i < last ? beside[i] * v[i + 1] : 0)) /
-                       beside[i - 1];
-        }
-        return v.normalized();
-    }
-};
-
-} // namespace
 
 template <class T>
 double lanczos<T>::solve(const linear_operator& apply, index_t size, bool centered)

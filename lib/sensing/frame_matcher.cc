@@ -1,11 +1,10 @@
 #include "kernels/principal_direction.h"
+#include "kernels/tridiagonal.h"
 #include "sensing/matcher.h"
 #include "stats/laws.h"
 #include "stats/random.h"
 
 #include <gnuradio/kernelsense/theory.h>
-
-#include <Eigen/Eigenvalues>
 
 namespace gr::kernelsense {
 namespace {
@@ -159,21 +158,24 @@ public:
     {
         const Eigen::MatrixXd covariance =
             scatter(frames(), {}, d_window.samples().iq).cast<double>();
-        const doubles found =
-            d_solver.compute(covariance, Eigen::EigenvaluesOnly).eigenvalues();
-        const doubles values = found.max(1e-9 * found.maxCoeff());
-        return d_extremes ? values.maxCoeff() / values.minCoeff()
-                          : values.mean() / std::exp(values.log().mean());
+        const tridiagonal reduced = tridiagonal::similar_to(covariance);
+        const double trace = covariance.trace();
+        if (!d_extremes) {
+            const auto size = static_cast<double>(covariance.rows());
+            return trace / size / std::exp(reduced.log_determinant(1e-9 * trace) / size);
+        }
+        const double top =
+            reduced.top_eigenvalue(1.001 * covariance.cwiseAbs().colwise().sum().maxCoeff());
+        return top / std::max(reduced.bottom_eigenvalue(top), 1e-9 * top);
     }
 
 private:
     double nanoseconds() const override
     {
-        return frame_matcher::nanoseconds() + 30.0 * d_frame * d_frame;
+        return frame_matcher::nanoseconds() + 10.0 * d_frame * d_frame;
     }
 
     bool d_extremes;
-    Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> d_solver;
 };
 
 //! The window's power over the noise's, which for "white" is taken to be one.

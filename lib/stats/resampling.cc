@@ -89,7 +89,7 @@ double resampled_p_value(const split_ranking& rank, index_t first_size, index_t 
     std::vector<index_t> order(s.blocks());
     std::iota(order.begin(), order.end(), 0);
 
-    const std::size_t batch = order.size() < 2048 ? 128 : 512;
+    const std::size_t batch = order.size() < 1024 ? 128 : 512;
     std::size_t reached = 1;
     for (std::size_t done = 0; done < resamples; done += batch) {
         s.first = s.second =

@@ -46,21 +46,33 @@ def calling(
     return lambda size: functools.partial(function, *inputs(size), **options)
 
 
-def in_flowgraph(samples: Array, *chain: Any, port: str | None = None) -> Job:
+class Flowgraph:
     """The source, the blocks and a reader of the last one's output all share the one core."""
-    vlen = samples.shape[1] if samples.ndim == 2 else 1
-    make = blocks.vector_source_c if np.iscomplexobj(samples) else blocks.vector_source_f
-    source, graph = make(samples.ravel(), False, vlen), gr.top_block()
-    source.set_min_output_buffer(131072 // vlen)  # what our blocks ask for, so the peers get it too
-    graph.connect(source, *chain)
-    store = blocks.message_debug()
-    if port:
-        graph.msg_connect(chain[-1], port, store, "store")
-    else:
-        graph.connect(
-            chain[-1], blocks.null_sink(chain[-1].output_signature().sizeof_stream_item(0))
-        )
-    return lambda: (source.rewind(), graph.run(), chain)
+
+    def __init__(self, samples: Array, *chain: Any, port: str | None = None) -> None:
+        vlen = samples.shape[1] if samples.ndim == 2 else 1
+        make = blocks.vector_source_c if np.iscomplexobj(samples) else blocks.vector_source_f
+        self._source, self._graph = make(samples.ravel(), False, vlen), gr.top_block()
+        self._chain, last = chain, chain[-1]
+        self._graph.connect(self._source, *chain)
+        if port:
+            self._graph.msg_connect(last, port, blocks.message_debug(), "store")
+        elif last.output_signature().max_streams():
+            self._graph.connect(
+                last, blocks.null_sink(last.output_signature().sizeof_stream_item(0))
+            )
+        self._samples = samples
+
+    def __call__(self) -> None:
+        self._source.rewind()
+        self._graph.run()
+
+    def idle(self) -> Flowgraph:
+        """The same source, with buffers as large as ours, into a sink that does nothing."""
+        size = self._source.output_signature().sizeof_stream_item(0)
+        idle = Flowgraph(self._samples, blocks.null_sink(size))
+        idle._source.set_min_output_buffer(131072 * self._samples.itemsize // size)
+        return idle
 
 
 class Command:

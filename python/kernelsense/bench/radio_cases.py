@@ -17,7 +17,7 @@ from ..learning import learn
 from ..recordings.opening import read_recording
 from ..sensing import Sensor
 from . import stock
-from .case import Case, Command, Needs, calling, in_flowgraph
+from .case import Case, Command, Flowgraph, Needs, calling
 from .peers import noise
 
 RATE = waveforms.ATSC_RATE
@@ -43,16 +43,16 @@ def detector(
     rate: float = RATE,
     **options: Any,
 ) -> Case:
-    sensor = functools.cache(
-        lambda make: make(template(iq, **options), "white", rate, window=window)
-    )
+    def sensor(make: Any) -> Any:
+        return make(template(iq, **options), "white", rate, window=window)
+
     return Case(
         f"{name}, {'IQ' if iq else 'real'}, window {window}",
         "MS/s",
         max(1, 800_000 // window) * window * 10,
         {
             "Python": lambda size: functools.partial(sensor(Sensor).push, noise(size, iq)),
-            "block": lambda size: in_flowgraph(
+            "block": lambda size: Flowgraph(
                 noise(size, iq), sensor(sensor_c if iq else sensor_f), port="decisions"
             ),
         },
@@ -107,7 +107,7 @@ def features() -> Iterator[Case]:
             8_000_000,
             {
                 "Python": calling(spectral_features, lambda size: [noise(size)], bins=bins),
-                "block": lambda size: in_flowgraph(noise(size), spectral_features_c(bins)),
+                "block": lambda size: Flowgraph(noise(size), spectral_features_c(bins)),
             },
             ["features", bins],
             lambda size: stock.features(size, bins),
@@ -119,7 +119,7 @@ def features() -> Iterator[Case]:
         "framer, 31 samples",
         "MS/s",
         8_000_000,
-        {"block": lambda size: in_flowgraph(noise(size), framer_c(31))},
+        {"block": lambda size: Flowgraph(noise(size), framer_c(31))},
         stock=lambda size: stock.frames(size, 31),
         needs=lambda size: Needs(bytes=8),
     )
@@ -129,7 +129,7 @@ def features() -> Iterator[Case]:
         8_000_000,
         {
             "Python": calling(monitor_changes, lambda size: [noise(size), 2e7]),
-            "block": lambda size: in_flowgraph(noise(size), change_monitor_c(2e7), port="changes"),
+            "block": lambda size: Flowgraph(noise(size), change_monitor_c(2e7), port="changes"),
         },
         ["monitor"],
         needs=lambda size: Needs(2 * 96 * 16 / 128, (128, True), 8),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from gnuradio import blocks, fft, gr
 
-from .case import in_flowgraph
+from .case import Flowgraph
 from .peers import Job, noise
 
 FLOAT = gr.sizeof_float
@@ -13,7 +13,7 @@ FLOAT = gr.sizeof_float
 def spectral(count: int, window: int, iq: bool) -> Job:
     """The spectrum, whitened, pooled in 256 cells, and correlated with a template. No pilot."""
     size = window // 256 * 256
-    return in_flowgraph(
+    return Flowgraph(
         noise(count, iq),
         blocks.stream_to_vector(FLOAT * (1 + iq), size),
         (fft.fft_vcc if iq else fft.fft_vfc)(size, True, []),
@@ -29,7 +29,7 @@ def spectral(count: int, window: int, iq: bool) -> Job:
 
 
 def features(count: int, bins: int) -> Job:
-    return in_flowgraph(
+    return Flowgraph(
         noise(count),
         blocks.stream_to_vector(2 * FLOAT, bins),
         fft.fft_vcc(bins, True, fft.window.hann(bins), True),
@@ -41,4 +41,4 @@ def features(count: int, bins: int) -> Job:
 
 
 def frames(count: int, length: int) -> Job:
-    return in_flowgraph(noise(count), blocks.stream_to_vector(2 * FLOAT, length))
+    return Flowgraph(noise(count), blocks.stream_to_vector(2 * FLOAT, length))

@@ -12,7 +12,7 @@ from ..hypothesis import independence_test, two_sample_test
 from ..kernels import gram
 from ..kernelsense_python import Kernel
 from ..segmentation import segment
-from .case import Case, Needs, calling, in_flowgraph
+from .case import Case, Flowgraph, Needs, calling
 from .peers import PERMUTATIONS, normal, steps
 
 INDEPENDENCE = ("hsic", "kcca", "nocco")
@@ -63,7 +63,7 @@ def changes(statistic: str, dims: int, size: int) -> Case:
             "Python": calling(
                 detect_changes, lambda count: [normal(count, dims)], statistic=statistic
             ),
-            "block": lambda count: in_flowgraph(
+            "block": lambda count: Flowgraph(
                 normal(count, dims), change_detector(dims, statistic=statistic), port="changes"
             ),
         },
@@ -72,15 +72,16 @@ def changes(statistic: str, dims: int, size: int) -> Case:
     )
 
 
-def segmenting(name: str, dims: int, size: int, cuts: int | None = None) -> Case:
-    options = {"cuts": cuts, "kernel": Kernel.gaussian(5**0.5)} if cuts else {}
+def segmenting(name: str, dims: int, size: int, **options: Any) -> Case:
+    """ruptures cannot choose a penalty, so against the automatic choice it is given one."""
+    options |= {"kernel": Kernel.gaussian(5**0.5)} if options else {}
     return Case(
         f"segment, {name}, {dims} dims",
         "k/s",
         size,
         {"Python": calling(segment, lambda count: [steps(count, dims)], **options)},
-        ["segment", dims, cuts] if size <= 100_000 else (),
-        needs=lambda count: Needs(count * dims if cuts else 0, bytes=8 * dims),
+        ["segment", dims, options.get("cuts")] if size <= 100_000 else (),
+        needs=lambda count: Needs(count * dims if "cuts" in options else 0, bytes=8 * dims),
     )
 
 
@@ -100,7 +101,8 @@ def cases() -> Iterator[Case]:
         changes("mmd", dims, size) for dims, size in ((1, 300_000), (32, 300_000), (2176, 20_000))
     )
     yield changes("kfda", 32, 300_000)
-    yield segmenting("10 cuts", 4, 20_000, 10)
+    yield segmenting("10 cuts", 4, 20_000, cuts=10)
+    yield segmenting("a penalty", 4, 20_000, penalty=5)
     yield segmenting("automatic", 1, 5000)
     yield segmenting("automatic", 4, 100_000)
     yield segmenting("automatic", 32, 1_000_000)

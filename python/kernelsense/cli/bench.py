@@ -8,8 +8,10 @@ import sys
 import tempfile
 from typing import Any, Iterator
 
+from gnuradio import gr
+
 from ..bench import measure, peers, radio_cases, vector_cases
-from ..bench.case import Case, Command
+from ..bench.case import Case, Command, Flowgraph
 from .inputs import add_json_option
 from .output import Table, note
 
@@ -51,18 +53,11 @@ def run_peer_python(python: str, *words: str) -> str:
     )
 
 
-def peer_times(case: Case, sizes: list[int], python: str) -> list[list[tuple[float, str]]]:
-    """For each size, the seconds and the name of each kind of peer."""
-    found: list[list[tuple[float, str]]] = [[] for _ in sizes]
-    if case.peer:
-        timed = run_peer_python(
-            python, peers.__file__, case.peer[0], json.dumps(case.peer[1:]), str(sizes)
-        )
-        found = [[(best[0], best[1])] if best else [] for best in json.loads(timed)]
-    for times, size in zip(found, sizes):
-        if case.stock:
-            times.append((peers.best_time(case.stock(size)), "stock blocks"))
-    return found
+def overhead(job: peers.Job, python: str) -> float:
+    """The seconds that a peer's function would need besides, to be used as this job is."""
+    if isinstance(job, Command):
+        return peers.best_time(lambda: run_peer_python(python, "-c", "import scipy.fft"))
+    return peers.best_time(job.idle()) if isinstance(job, Flowgraph) else 0
 
 
 def rows(case: Case, python: str) -> Iterator[dict[str, Any]]:
@@ -72,9 +67,14 @@ def rows(case: Case, python: str) -> Iterator[dict[str, Any]]:
         for size in sizes:
             job = prepare(size)
             megabytes = measure.megabytes(job)
-            timed[interface, size] = peers.best_time(job), megabytes, isinstance(job, Command)
-    rivals = dict(zip(sizes, peer_times(case, sizes, python)))
-    for (interface, size), (seconds, megabytes, is_command) in timed.items():
+            timed[interface, size] = peers.best_time(job), megabytes, overhead(job, python)
+    functions = dict.fromkeys(sizes)
+    if case.peer:
+        words = peers.__file__, case.peer[0], json.dumps(case.peer[1:]), str(sizes)
+        functions = dict(zip(sizes, json.loads(run_peer_python(python, *words))))
+    stock = {size: peers.best_time(case.stock(size)) for size in sizes if case.stock}
+
+    for (interface, size), (seconds, megabytes, besides) in timed.items():
         row = {
             "feature": case.feature,
             "interface": interface,
@@ -83,12 +83,14 @@ def rows(case: Case, python: str) -> Iterator[dict[str, Any]]:
             "unit": case.unit,
             "megabytes": megabytes,
         }
-        if rivals[size]:
-            theirs, name = min(rivals[size])
-            if is_command:  # a script has to start too
-                theirs += peers.best_time(lambda: run_peer_python(python, "-c", "import scipy.fft"))
+        rivals = [(stock[size], "stock blocks")] if stock else []
+        if found := functions[size]:
+            rivals.append((found[0] + besides, found[1]))
+        if rivals:
+            theirs, name = min(rivals)
             row |= {"peer": name, "peer_speed": case.work(size) / theirs, "ratio": theirs / seconds}
-        least, limit = measure.tightest_limit(case.needs(size), size)
+        source = besides if interface == "block" else 0
+        least, limit = max(measure.tightest_limit(case.needs(size), size), (source, "source"))
         if least:
             row |= {"limit": limit, "of_limit": least / seconds}
         if size == case.size:
@@ -98,6 +100,7 @@ def rows(case: Case, python: str) -> Iterator[dict[str, Any]]:
 
 def run(args: argparse.Namespace) -> None:
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})  # threads and peers inherit it
+    gr.logging().set_default_level(gr.log_levels.err)  # odd sizes make it warn of every buffer
     note(
         f"On one core, with peers from {args.peer_python}. Debian's NumPy has a slow BLAS unless"
         " you install one."
