@@ -14,9 +14,9 @@ parameters:
 - id: standardize
   label: Equalise columns
   dtype: enum
-  default: 'False'
-  options: ['False', 'True']
-  option_labels: ['No', 'Yes']
+  default: 'None'
+  options: ['None', 'False', 'True']
+  option_labels: ['If they differ tenfold', 'No', 'Yes']
   hide: part
 - {id: sample_rate, label: Raw sample rate, dtype: real, default: '1', hide: part}
 inputs:

@@ -32,4 +32,7 @@ documentation: |-
   Reports when anything in the spectrum changes, on time scales from 128 samples to minutes,
   and says which bands rose or fell. It needs no template and no noise recording. Overflows
   and retunes are not changes.
+
+  A band that moves by less than the least change is taken as drift. Samples within the
+  settling time after a retune are passed over.
 file_format: 1

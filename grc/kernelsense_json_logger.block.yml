@@ -14,4 +14,6 @@ templates:
     kernelsense.json_logger(${path}, producers=${producers})
 documentation: |-
   Appends each message to the file as one line of JSON. A file of - is the console.
+  It runs until the blocks that feed it have ended. "Blocks that feed it" matters only if some
+  are from other modules: count them all then.
 file_format: 1

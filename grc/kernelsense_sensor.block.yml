@@ -48,6 +48,7 @@ documentation: |-
 
   Each window gives a PDU on decisions, whose state is present, absent, other (not the
   template, but not noise) or invalid (could not be judged; see its reason). Counters go out
-  on status once a second. An offset search of None is 25 kHz each way, or 2% of the rate if
-  that is less.
+  on status once a second. An offset search of None is 25 kHz each way (2% of the rate if that
+  is less), or 60 ppm of the frequency if that is more. Windows within the settling time after
+  a retune are invalid.
 file_format: 1

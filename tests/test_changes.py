@@ -102,6 +102,14 @@ def delay(x):
     )
 
 
+def test_a_change_in_a_column_of_small_units_is_found_by_default(rng):
+    x = rng.standard_normal((3000, 3)) * [1000, 1, 0.01]
+    x[2000:, 2] += 0.04
+    found = [c.index for c in ks.detect_changes(x, run_length=1e6)]
+    assert found == [pytest.approx(2000, abs=5)]
+    assert not ks.detect_changes(x, run_length=1e6, standardize=False)
+
+
 def test_a_large_change_is_seen_at_once_and_a_faint_one_soon(rng):
     mixture, shift = [], []
     for _ in range(1000):

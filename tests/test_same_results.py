@@ -104,6 +104,8 @@ def test_single_precision_gram(rng):
     found = ks.gram(ks.Kernel.gaussian(), x, dtype=np.float32)
     assert found.dtype == np.float32
     np.testing.assert_allclose(found, ks.gram(ks.Kernel.gaussian(), x), atol=1e-5)
+    with pytest.raises(ValueError, match="overflows"):
+        ks.gram(ks.Kernel.polynomial(8), x, dtype=np.float32)
     with pytest.raises(ValueError, match="dtype"):
         ks.gram(GAUSSIAN, x, dtype=int)
 

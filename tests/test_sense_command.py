@@ -192,3 +192,12 @@ def test_the_demo_finds_the_television_and_plots_it(tmp_path):
         for _, truth, windows, present, absent in rows
     )
     assert (tmp_path / "kernelsense-demo.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(
+    "words",
+    ["sense --template atsc --noise white --duration 1s", "changes --gain 3", "learn -o t --hop 8"],
+)
+def test_an_option_that_would_do_nothing_is_refused(words, tmp_path):
+    done = command(*words.split(), "air.cu8", "--rate", "2M", ok=False, cwd=tmp_path)
+    assert f"{words.split()[-2]} is only for" in done.stderr

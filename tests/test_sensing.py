@@ -225,3 +225,8 @@ def test_bad_arguments_say_what_is_needed(options, words, atsc_template, noise):
             }
             | options
         )
+
+
+def test_a_built_in_template_assumes_no_rate(noise):
+    with pytest.raises(ValueError, match="sample_rate is needed"):
+        ks.sense(noise, "fm-mic", "white")

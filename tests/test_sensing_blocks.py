@@ -273,3 +273,34 @@ def test_the_logger_appends_and_outlasts_its_first_producer(atsc, atsc_template,
     assert len(lines) == 903 and set(lines[-1]) == set(ks.Decisions.__dataclass_fields__) <= set(
         ks.KEYS
     )
+
+
+@pytest.mark.parametrize("cap", [64, 8192])
+def test_blocks_run_with_their_output_buffers_capped(cap, atsc_template, rng):
+    samples = waveforms.white_noise(64 * 2048, rng)
+    for block, source, vlen, count in (
+        (ks.spectral_features_c(64, 4), samples, 64, 512),
+        (ks.framer_f(32), samples.real, 32, 4096),
+        (ks.change_detector(1), samples.real[:5000], 1, 5000),
+        (ks.kftm_detector_c(atsc_template, "white", RATE, window=2048), samples, 1, len(samples)),
+    ):
+        block.set_max_output_buffer(cap)
+        graph, sink = gr.top_block(), blocks.vector_sink_f(vlen)
+        graph.connect(source_of(source), block, sink)
+        graph.run()
+        assert len(sink.data()) == count * vlen
+
+
+def test_a_template_survives_being_a_message(atsc_template):
+    back = ks.Template.from_message(atsc_template.to_message())
+    assert back.name == "atsc" and np.array_equal(back.spectrum, atsc_template.spectrum)
+
+
+def test_the_logger_waits_for_the_slower_of_two_sensors(atsc_template, rng, tmp_path):
+    graph, logger = gr.top_block(), ks.json_logger(tmp_path / "log")
+    for windows in (1, 1500):
+        sensor = ks.sensor_c(atsc_template, "white", RATE, window=2048)
+        graph.connect(source_of(waveforms.white_noise(windows * 2048, rng)), sensor)
+        graph.msg_connect(sensor, "decisions", logger, "in")
+    graph.run()
+    assert len((tmp_path / "log").read_text().splitlines()) == 1501

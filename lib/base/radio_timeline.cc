@@ -19,9 +19,8 @@ radio_timeline::radio_timeline(double sample_rate, std::optional<double> frequen
 
 void radio_timeline::expect(double sample_rate, double settle)
 {
-    require(std::isfinite(sample_rate) && sample_rate > 0,
-            "sample_rate must be positive, not {}", sample_rate);
-    require(settle >= 0 && settle <= 60, "settle must be from 0 to 60 s, not {}", settle);
+    require_sample_rate(sample_rate);
+    require_settle(settle);
     d_sample_rate = sample_rate;
     d_settle = settle;
 }

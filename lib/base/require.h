@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <cmath>
 #include <stdexcept>
 
 namespace gr::kernelsense {
@@ -20,6 +21,17 @@ void require(bool holds, fmt::format_string<Args...> message, Args&&... args)
     if (!holds) {
         refuse(message, std::forward<Args>(args)...);
     }
+}
+
+inline void require_sample_rate(double sample_rate)
+{
+    require(std::isfinite(sample_rate) && sample_rate > 0,
+            "sample_rate must be positive, not {}", sample_rate);
+}
+
+inline void require_settle(double settle)
+{
+    require(settle >= 0 && settle <= 60, "settle must be from 0 to 60 s, not {}", settle);
 }
 
 } // namespace gr::kernelsense

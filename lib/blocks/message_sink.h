@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/require.h"
+#include "blocks/outbox.h"
 
 #include <gnuradio/block.h>
 
@@ -19,7 +20,7 @@ protected:
                             [this, i](const pmt::pmt_t& message) { receive(i, message); });
         }
         set_msg_handler(pmt::intern("system"), [this, ports](const pmt::pmt_t& message) {
-            if (--d_running > 0) {
+            if (--d_running > 0 || outbox::any_feeds(*this)) {
                 return;
             }
             for (std::size_t i = 0; i < ports.size(); ++i) {

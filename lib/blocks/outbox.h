@@ -21,6 +21,14 @@ public:
     //! Registers the ports, and "status".
     outbox(gr::block& owner, const std::vector<const char*>& ports);
 
+    outbox(const outbox&) = delete;
+    outbox& operator=(const outbox&) = delete;
+    ~outbox();
+
+    //! Whether a block of ours that is still running sends to this reader. GNU Radio cannot
+    //! say.
+    static bool any_feeds(gr::basic_block& reader);
+
     void publish(const char* port, const pmt::pmt_t& message);
     //! Sends the counters to "status" at first, and each time `position` has advanced by
     //! `interval`.
@@ -35,6 +43,9 @@ public:
     void wait_for_readers();
 
 private:
+    //! Each block that reads one of the ports, with its own port.
+    std::vector<pmt::pmt_t> subscribers() const;
+
     gr::block& d_owner;
     std::vector<pmt::pmt_t> d_ports;
     std::set<std::string> d_deaf; //!< readers that were waited for in vain

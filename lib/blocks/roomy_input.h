@@ -14,15 +14,18 @@ template <class Base = gr::sync_block>
 class roomy_input : virtual public Base
 {
 public:
-    bool start() override
+    //! Runs just before the buffers are made. Whoever caps the output wants low latency
+    //! instead.
+    bool check_topology(int /*inputs*/, int outputs) override
     {
-        this->set_output_multiple(1);
+        const bool capped = outputs > 0 && this->max_output_buffer(0) > 0;
+        this->set_output_multiple(capped ? 1 : d_multiple);
         return true;
     }
 
-    bool stop() override
+    bool start() override
     {
-        this->set_output_multiple(d_multiple);
+        this->set_output_multiple(1);
         return true;
     }
 
@@ -31,7 +34,6 @@ protected:
     explicit roomy_input(std::size_t span = 1)
         : d_multiple(static_cast<int>(std::max<std::size_t>(1, 65535 / span)))
     {
-        this->set_output_multiple(d_multiple);
     }
 
 private:

@@ -34,8 +34,7 @@ private:
 
 spectral_features::sptr spectral_features::make(bool iq, std::size_t bins, std::size_t average)
 {
-    require(bins >= 2 && bins <= 65536 && bins % 2 == 0,
-            "bins must be even, from 2 to 65536, not {}", bins);
+    require_bins(bins);
     require(average >= 1 && average <= (std::size_t{ 1 } << 20) / bins,
             "average must be from 1 to {} frames of this size, not {}",
             (std::size_t{ 1 } << 20) / bins, average);

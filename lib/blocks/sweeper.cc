@@ -27,9 +27,9 @@ public:
         require(!channels.empty(), "the band plan has no channel");
         require(d_window >= 64 && d_window <= longest_window,
                 "window must be from 64 to {} samples, not {}", longest_window, d_window);
-        require(settings.settle >= 0 && settings.settle <= 60 && settings.patience > 0 &&
-                    settings.patience <= 600,
-                "settle must be from 0 to 60 s, and patience from 0 to 600 s");
+        require_settle(settings.settle);
+        require(settings.patience > 0 && settings.patience <= 600,
+                "patience must be from 0 to 600 s, not {}", settings.patience);
         for (const channel& c : channels) {
             d_channels.push_back({ c.name, c.frequency, c.width, {} });
         }

@@ -36,11 +36,17 @@ void frame_spectrum::power(sample_view samples, float* out)
     }
 }
 
+void require_bins(std::size_t bins)
+{
+    require(bins >= 2 && bins <= 65536 && bins % 2 == 0,
+            "bins must be even, from 2 to 65536, not {}", bins);
+}
+
 std::size_t count_spectra(sample_view samples, std::size_t bins, std::size_t average)
 {
-    require(bins >= 2 && bins <= 65536 && bins % 2 == 0 && average >= 1 &&
-                average <= (1U << 30),
-            "bins must be even, from 2 to 65536, and average at least 1");
+    require_bins(bins);
+    require(average >= 1 && average <= (1U << 30), "average must be from 1 to 2^30, not {}",
+            average);
     return samples.floats() / (2 * bins * average);
 }
 

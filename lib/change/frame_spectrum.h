@@ -23,6 +23,8 @@ private:
     floats d_power;
 };
 
+void require_bins(std::size_t bins);
+
 //! The spectrum of each `average` frames, in rows. `out` holds count_spectra() of them.
 void power_spectra(sample_view samples, std::size_t bins, std::size_t average, float* out);
 std::size_t count_spectra(sample_view samples, std::size_t bins, std::size_t average);

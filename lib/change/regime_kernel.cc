@@ -6,6 +6,35 @@
 
 namespace gr::kernelsense {
 
+namespace {
+
+Eigen::RowVectorXd column_scales(const change_settings& settings, rows_view<double> sample,
+                                 const doubles& deviations)
+{
+    const bool asked = settings.standardize == true || settings.statistic == "hotelling";
+    const auto spread_widely = [](const doubles& spreads) {
+        return spreads.maxCoeff() > 10 * (spreads > 0).select(spreads, INFINITY).minCoeff();
+    };
+    if (!asked && (settings.standardize.has_value() || settings.similarity ||
+                   !spread_widely(deviations))) {
+        return Eigen::RowVectorXd::Ones(sample.cols);
+    }
+    // A burst in the sample must not set the scale.
+    const doubles usual = doubles::NullaryExpr(sample.cols, [&](index_t k) {
+        const doubles values = matrix_of(sample).col(k);
+        return quantile(doubles((values - quantile(values, 0.5)).abs()), 0.5);
+    });
+    if (!asked && !spread_widely(usual)) {
+        return Eigen::RowVectorXd::Ones(sample.cols);
+    }
+    return (usual > 0)
+        .select(deviations.min(2 * usual), deviations)
+        .max(1e-6 * deviations.maxCoeff())
+        .inverse();
+}
+
+} // namespace
+
 regime_kernel::regime_kernel(const change_settings& settings, rows_view<double> sample)
     : d_origin(Eigen::RowVectorXd::Zero(sample.cols)),
       d_scale(Eigen::RowVectorXd::Ones(sample.cols)),
@@ -22,15 +51,8 @@ regime_kernel::regime_kernel(const change_settings& settings, rows_view<double> 
         d_kernel.kind() == kernel::family::gaussian) {
         d_origin = mean;
     }
-    if ((settings.standardize || settings.statistic == "hotelling") && !constant) {
-        for (index_t k = 0; k < d_scale.size(); ++k) {
-            // A burst in the sample must not set the scale.
-            const doubles values = matrix_of(sample).col(k);
-            const double usual = quantile(doubles((values - quantile(values, 0.5)).abs()), 0.5);
-            d_scale[k] =
-                1 / std::max(usual > 0 ? std::min(deviations[k], 2 * usual) : deviations[k],
-                             1e-6 * deviations.maxCoeff());
-        }
+    if (!constant) {
+        d_scale = column_scales(settings, sample, deviations);
     }
     const matrix<double> scaled =
         (matrix_of(sample).rowwise() - d_origin) * d_scale.asDiagonal();

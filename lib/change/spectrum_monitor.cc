@@ -247,7 +247,9 @@ private:
         const double lowest = (std::isnan(event.frequency) ? 0 : event.frequency) -
                               width * (d_partial.iq ? bins + 1 : 1) / 2;
         for (band_change& band : event.bands) {
-            band = { lowest + band.low * width, lowest + band.high * width, band.change_db };
+            // The first bin straddles the edge of the band.
+            band = { lowest + std::max(band.low, 0.5) * width, lowest + band.high * width,
+                     band.change_db };
         }
         events.push_back(std::move(event));
     }

@@ -1,14 +1,9 @@
 #pragma once
 
-#include "kernels/gram.h"
-
-#include <optional>
+#include "kernels/whole_gram.h"
 
 // Factors of Gram matrices. All the heavy products go through the SIMD tile.
 namespace gr::kernelsense {
-
-//! The Gram matrix of rows with themselves, whole, from half the work.
-matrix<double> full_gram(const kernel& k, rows_view<double> rows);
 
 //! F with F F' = K, by Cholesky's method with pivots, stopping at `most_rank` columns.
 struct gram_factor {
@@ -28,12 +23,5 @@ matrix<double> whitened(const matrix<double>& features, double ridge);
 
 //! K (K + ridge)^-1.
 matrix<double> smoother(const matrix<double>& gram, double ridge);
-
-//! w'Kw for each row w of `weights`, from the lower half of K, with products in precision T.
-template <class T>
-doubles quadratic_forms(const matrix<double>& gram, const matrix<double>& weights);
-
-//! Centres a Gram matrix in feature space.
-void center(matrix<double>& gram);
 
 } // namespace gr::kernelsense

@@ -92,6 +92,8 @@ void gram(const kernel& k, rows_view<float> x, rows_view<float> y, float* out)
     require_comparable(x, y);
     const matrix<double> sample = spread_rows(x, rows_for_sigma).cast<double>();
     gram_columns<float>(k.fitted_to(view_of(sample)), y).evaluate(x, out, y.rows);
+    require(k.is_radial() || floats::Map(out, x.rows * y.rows).allFinite(),
+            "the kernel overflows single precision on these vectors");
 }
 
 } // namespace gr::kernelsense

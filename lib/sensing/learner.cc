@@ -60,8 +60,7 @@ learner::learner(double sample_rate, learning_settings settings)
     : d_sample_rate(sample_rate), d_settings(std::move(settings))
 {
     const learning_settings& s = d_settings;
-    require(std::isfinite(sample_rate) && sample_rate > 0,
-            "sample_rate must be positive, not {}", sample_rate);
+    require_sample_rate(sample_rate);
     require(s.frame >= 2 && s.frame <= 1024, "frame must be from 2 to 1024 samples, not {}",
             s.frame);
     require(s.hop <= 65536, "hop must be from 1 to 65536 samples, not {}", s.hop);

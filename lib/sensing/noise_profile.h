@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sensing/observer.h"
+#include "sensing/noise_windows.h"
 
 namespace gr::kernelsense {
 

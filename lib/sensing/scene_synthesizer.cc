@@ -25,8 +25,9 @@ scene_synthesizer::scene_synthesizer(const radio_scene& scene)
     require(scene.site_noise_db >= 0 && scene.site_noise_db <= 60 &&
                 std::abs(scene.tuning_error_ppm) <= 1e4,
             "site_noise_db must be from 0 to 60, and tuning_error_ppm within 10000");
-    require(scene.settle >= 0 && scene.settle <= 60 && scene.overflow_interval >= 0,
-            "settle must be from 0 to 60 s, and overflow_interval 0 or more");
+    require_settle(scene.settle);
+    require(scene.overflow_interval >= 0, "overflow_interval must be 0 or more, not {}",
+            scene.overflow_interval);
     d_fade_in =
         (hann_window(2 * overlap, true).head(2 * overlap) * static_cast<float>(pi / 2)).sin();
 }

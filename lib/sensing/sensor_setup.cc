@@ -10,8 +10,7 @@ const char* kind_of(bool iq) { return iq ? "IQ" : "real"; }
 
 void validate(const sensing_settings& s)
 {
-    require(std::isfinite(s.sample_rate) && s.sample_rate > 0,
-            "sample_rate must be positive, not {}", s.sample_rate);
+    require_sample_rate(s.sample_rate);
     require(s.window_size() >= 64 && s.window_size() <= longest_window,
             "window must be from 64 to {} samples, not {}", longest_window, s.window_size());
     require(s.pfa >= 1e-12 && s.pfa < 1, "pfa must be at least 1e-12 and under 1, not {}",
@@ -22,7 +21,7 @@ void validate(const sensing_settings& s)
     require(std::isfinite(s.center_frequency.value_or(0) + s.channel_offset +
                           (s.band ? s.band->first + s.band->second : 0)),
             "frequencies must be finite");
-    require(s.settle >= 0 && s.settle <= 60, "settle must be from 0 to 60 s, not {}", s.settle);
+    require_settle(s.settle);
 }
 
 void validate(const signal_template& t, const sensing_settings& s, bool iq, bool alone)
@@ -122,8 +121,8 @@ decision sensor_setup::judge(sample_view window)
 
 std::vector<decision> sensor_setup::judge_each(sample_view windows)
 {
-    require(windows.size % d_window == 0 && windows.iq == d_iq, "a window is {} {} samples",
-            d_window, kind_of(d_iq));
+    require(windows.size % d_window == 0 && windows.iq == d_iq,
+            "expected whole windows of {} {} samples", d_window, kind_of(d_iq));
     require(threads() == 1 || d_noise.samples ||
                 d_noise.from != noise_source::origin::recording,
             "further threads need the noise that forget_noise() freed");

@@ -15,8 +15,7 @@ std::size_t sweep_settings::window_size() const
 
 std::vector<tuning> plan_tunings(const std::vector<channel>& channels, double sample_rate)
 {
-    require(std::isfinite(sample_rate) && sample_rate > 0,
-            "sample_rate must be positive, not {}", sample_rate);
+    require_sample_rate(sample_rate);
     const double reach = 0.4 * sample_rate; // beyond it, a radio's filter rolls off and aliases
     std::vector<tuning> stops;
     for (std::size_t i = 0; i < channels.size(); ++i) {

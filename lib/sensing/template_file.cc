@@ -136,8 +136,11 @@ signal_template signal_template::from_json(const std::string& text)
         signal_template t = from_body(body);
         t.validate();
         return t;
+    } catch (const json::parse_error& error) {
+        refuse("the template is damaged at byte {}, or is not a template: `learn` makes one",
+               error.byte);
     } catch (const json::exception& error) {
-        // The parser quotes the bytes that it stopped at, which need not be text.
+        // The message may quote the file, which need not be text.
         refuse("the template is damaged, or is not a template: {}",
                text_of(std::string(error.what()).substr(0, 160)));
     }

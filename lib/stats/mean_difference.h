@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/factor.h"
+#include "kernels/whole_gram.h"
 #include "stats/resampling.h"
 
 namespace gr::kernelsense {

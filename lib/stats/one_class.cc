@@ -3,8 +3,6 @@
 #include "base/parallel.h"
 #include "kernels/simd.h"
 
-#include <numeric>
-
 namespace gr::kernelsense {
 namespace {
 

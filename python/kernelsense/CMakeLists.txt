@@ -4,6 +4,11 @@ include(GrPython) # sets GR_PYTHON_DIR, where GNU Radio's modules go under this 
 file(GLOB sources CONFIGURE_DEPENDS bindings/*.cc)
 pybind11_add_module(kernelsense_python NO_EXTRAS ${sources})
 target_link_libraries(kernelsense_python PRIVATE gnuradio-kernelsense kernelsense-private)
+# conda-forge's GNU Radio names pybind11's ABI itself, in the macros that it gives to modules.
+# Unless we use the same name, our blocks cannot find their base classes.
+file(READ ${Gnuradio_DIR}/GrPybind.cmake macros)
+string(REGEX MATCHALL "PYBIND11_[A-Z_]+=\"[^\"]*\"" abi_names "${macros}")
+target_compile_definitions(kernelsense_python PRIVATE ${abi_names})
 # Glue is not worth optimising, and takes most of the build if it is.
 target_compile_options(kernelsense_python PRIVATE $<$<CONFIG:Release>:-O1>)
 

@@ -20,7 +20,8 @@ from .blocks import (
     template_learner_c,
     template_learner_f,
 )
-from .changes import Change, ChangeDetector, detect_changes, monitor_changes, spectral_features
+from .changes import Change, ChangeDetector, detect_changes
+from .monitor import monitor_changes
 from .flowgraphs import to_dict
 from .hypothesis import TestResult, independence_test, two_sample_test
 from .kernels import gram, kftm_similarity
@@ -28,7 +29,7 @@ from .kernelsense_python import KEYS, Kernel, Template, event_merger, fusion, th
 from .recordings.opening import read_recording
 from .recordings.recording import Recording
 from .recordings.source import recording_source
-from .features import Features, audio_features, radio_features, video_features
+from .features import Features, audio_features, radio_features, spectral_features, video_features
 from .segmentation import segment
 from .series import table_features
 from .learning import learn

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import math
 import numbers
+import os
 import re
+import warnings
 from typing import Any
 
 import numpy as np
@@ -64,6 +66,8 @@ def sample_count(value: Any, sample_rate: float, name: str, least: int = 1) -> i
         value = float(value) if time is None else time * sample_rate
         if time is not None and math.isfinite(value):
             value = round(value)
+    elif isinstance(value, float) and 0 < value < 1:
+        raise ValueError(f'{name} counts samples, so {value} needs a unit, as in "{value}s"')
     return whole(value, name, least)
 
 
@@ -77,7 +81,17 @@ def numeric(values: ArrayLike, name: str) -> Array:
 
 
 def as_samples(values: ArrayLike, name: str) -> Array:
+    if isinstance(values, (str, os.PathLike)):
+        raise ValueError(f"{name} must be an array or a recording: read_recording() opens a file")
     array = numeric(values, name)
+    if array.dtype == np.uint8:
+        warnings.warn(
+            (
+                f"{name} is taken as real samples; if these are an RTL-SDR's bytes, use"
+                " read_recording()"
+            ),
+            stacklevel=2,
+        )
     if array.ndim != 1:
         raise ValueError(f"{name} must be a 1-D array of samples, not of shape {array.shape}")
     with np.errstate(over="ignore"):

@@ -9,8 +9,9 @@ from numpy.typing import ArrayLike
 
 from . import kernelsense_python as native
 from .arguments import as_vectors, number, sample_count, whole
-from .changes import change_settings, monitor_settings
+from .changes import change_settings
 from .learning import learn, learning_settings
+from .monitor import monitor_settings
 from .recordings.recording import PathLike
 from .sensing import Length, Noise, Templates, as_noise, as_templates, sensing_settings
 
@@ -133,7 +134,11 @@ class sensor_f(kftm_detector_f):
 
 
 class json_logger(native.json_logger):
-    """Appends each message on "in" to a file ("-" is stdout), as a line of JSON."""
+    """Appends each message on "in" to a file ("-" is stdout), as a line of JSON.
+
+    It runs until the blocks that feed it have ended. If other modules' blocks are among them,
+    give their number in all as `producers`.
+    """
 
     def __init__(self, path: PathLike, *, producers: int = 1) -> None:
         native.json_logger.__init__(self, os.fspath(path), whole(producers, "producers"))

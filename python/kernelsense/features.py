@@ -15,6 +15,7 @@ from . import kernelsense_python as native
 from .arguments import Array, as_samples, whole
 from .kernelsense_python import Kernel
 from .recordings.recording import PathLike, Recording, as_recording
+from .threads import using_threads
 
 WORDS = 128
 RADIO_WIDTH_DB = 8
@@ -37,6 +38,17 @@ class Features:
 
     def place(self, index: float) -> int:
         return round(self.first + index * self.step)
+
+
+def spectral_features(
+    samples: ArrayLike, *, bins: int = 64, average: int = 4, threads: int = 1
+) -> Array:
+    """Magnitude spectra in rows, lowest frequency first, as the block of this name makes them."""
+    with using_threads(threads):
+        powers = native.power_spectra(
+            as_samples(samples, "samples"), whole(bins, "bins"), whole(average, "average")
+        )
+    return np.sqrt(powers, out=powers)
 
 
 def radio_features(samples: ArrayLike | Recording, sample_rate: float | None = None) -> Features:

@@ -27,7 +27,8 @@ def gram(
 ) -> Array:
     """k(x_i, y_j) for real vectors in rows. Without y, x is compared with itself.
 
-    With dtype=np.float32 it is twice as fast, and good to about six digits.
+    With dtype=np.float32 it is twice as fast. The Gaussian's error is then about 1e-7 times the
+    squared spread of the vectors in sigmas, so clusters that lie far apart need float64.
     """
     if dtype not in (np.float64, np.float32, float, "float64", "float32"):
         raise ValueError(f"dtype must be float64 or float32, not {dtype!r}")

@@ -74,9 +74,9 @@ def sensing_settings(
     )
 
 
-def as_templates(templates: Templates, sample_rate: float | None = None) -> list[Template]:
+def as_templates(templates: Templates, sample_rate: float | None) -> list[Template]:
     """From templates, their paths, or the names of built-in ones."""
-    if templates is None or templates == "":
+    if templates is None or (isinstance(templates, str) and not templates):
         return []
     if isinstance(templates, Template):
         return [templates]
@@ -85,7 +85,12 @@ def as_templates(templates: Templates, sample_rate: float | None = None) -> list
         and not os.path.exists(templates)
         and not re.search(r"[/.][^\d]", templates)
     ):
-        return builtin_templates(templates, sample_rate)
+        found = builtin_templates(templates, sample_rate)
+        if sample_rate is None and not templates.startswith(("atsc", "dvbt")):
+            raise ValueError(
+                f"the built-in '{templates}' has no rate of its own, so sample_rate is needed"
+            )
+        return found
     if isinstance(templates, (str, os.PathLike)):
         return [Template.load(templates)]
     if not isinstance(templates, (list, tuple)):
@@ -200,10 +205,21 @@ def sense(
 ) -> Decisions:
     """Judges each window of the samples: present, absent, other or invalid.
 
-    `noise` is this receiver with the transmitter off, "stream" to take it from the first
-    windows, or "white" for simulations. `window` is a count of samples or a time such as
-    "4ms". Carriers up to `max_offset` Hz from the template's are found. Further options:
-    center_frequency, settle, channel_offset, band, site_noise and seed.
+    template: from learn(), its path, a built-in name, or a list of those.
+    noise: this receiver with the transmitter off, "stream" to take it from the first windows,
+        or "white" for simulations.
+    window: a count of samples, or a time such as "4ms".
+    pfa: the chance that a window of noise is called present.
+    max_offset: Hz to search each way from the template's carrier.
+    sample_rate: of bare arrays. The default is the rate that the template was learned at.
+
+    Further options:
+    center_frequency: Hz, to label decisions and widen the search to 60 ppm.
+    channel_offset: Hz from the centre of the samples to that of the channel.
+    band: (low, high) in Hz from the centre, to judge only that part.
+    site_noise: True if the noise was recorded without the antenna.
+    settle: seconds after a retune in which windows are invalid.
+    seed: of the simulation that sets the threshold.
     """
     templates = as_templates(
         template, samples.sample_rate if isinstance(samples, Recording) else sample_rate

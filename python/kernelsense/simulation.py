@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import math
 from typing import Sequence
 
 from . import kernelsense_python as native
@@ -66,7 +67,7 @@ class simulated_radio(native.simulated_radio):
     ) -> None:
         transmitters = [
             native.Transmitter(
-                as_templates(t.template)[0], t.frequency, t.snr_db, t.width, t.period
+                as_templates(t.template, math.inf)[0], t.frequency, t.snr_db, t.width, t.period
             )
             for t in (example_scene() if scene is None else scene)
         ]

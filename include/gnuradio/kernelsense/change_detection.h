@@ -31,7 +31,9 @@ struct change_settings {
     std::string statistic = "mmd"; //!< or any other of two_sample_test()
     double run_length = 10'000;    //!< the mean number of vectors between false alarms
     std::optional<kernel> similarity;
-    bool standardize = false; //!< give each coordinate the same spread
+    //! Gives each coordinate the same spread. By default that is done if there is no
+    //! `similarity`, and one spread is ten times another.
+    std::optional<bool> standardize;
 };
 
 /*!

@@ -10,10 +10,10 @@ import numpy as np
 
 from .. import waveforms
 from ..blocks import change_monitor_c, framer_c, sensor_c, sensor_f, spectral_features_c
-from ..changes import monitor_changes, spectral_features
-from ..features import audio_features
+from ..features import audio_features, spectral_features
 from ..kernelsense_python import Kernel, Template
 from ..learning import learn
+from ..monitor import monitor_changes
 from ..recordings.opening import read_recording
 from ..sensing import Sensor
 from . import stock

@@ -58,6 +58,7 @@ auto released(Work work)
     return work();
 }
 
+void bind_machine(py::module& m);
 void bind_kernels(py::module& m);
 void bind_templates(py::module& m);
 void bind_sensing(py::module& m);

@@ -55,7 +55,8 @@ void bind_change(py::module& m)
         return to_pdu(event);
     });
     py::class_<change_settings>(m, "ChangeSettings")
-        .def(py::init<std::size_t, std::string, double, std::optional<kernel>, bool>());
+        .def(py::init<std::size_t, std::string, double, std::optional<kernel>,
+                      std::optional<bool>>());
     py::class_<sliding_detector>(m, "SlidingDetector")
         .def(py::init<std::size_t, change_settings>())
         .def("calibrate",

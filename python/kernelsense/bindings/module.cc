@@ -14,6 +14,7 @@ PYBIND11_MODULE(kernelsense_python, m)
     });
 
     using namespace gr::kernelsense;
+    bind_machine(m);
     bind_kernels(m);
     bind_templates(m);
     bind_sensing(m);

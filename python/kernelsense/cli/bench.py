@@ -53,7 +53,7 @@ def run_peer_python(python: str, *words: str) -> str:
     )
 
 
-def overhead(job: peers.Job, python: str) -> float:
+def overhead(job: object, python: str) -> float:
     """The seconds that a peer's function would need besides, to be used as this job is."""
     if isinstance(job, Command):
         return peers.best_time(lambda: run_peer_python(python, "-c", "import scipy.fft"))

@@ -8,18 +8,20 @@ import numpy as np
 from .. import kernelsense_python as native
 from ..arguments import Array
 from ..blocks import change_monitor_c
-from ..changes import detect_changes, watch_recording
+from ..changes import detect_changes
 from ..features import Features
 from ..flowgraphs import to_dict
+from ..monitor import watch_recording
 from ..recordings.annotations import annotation, check_destination, write_annotations
 from ..recordings.recording import Recording
-from .inputs import add_recording_options, is_batch, open_input, run_batch
+from .inputs import add_recording_options, is_batch, open_input, refuse_unused, run_batch
 from .media import add_media_options, features_of, frequency_axis, kind_of, place_of, plot_features
 from .output import Table, note, progress
 from .radios import add_radio_options, limited, open_radio, run_behind, uses_radio
 
 Event = dict[str, Any]
 COLUMNS = {"time": ">14.4f", "index": ">12", "detected_at": ">12", "what": ""}
+VECTOR_OPTIONS = {"run_length": None, "statistic": "mmd"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -87,8 +89,7 @@ class Spectrogram:
 def radio_changes(
     args: argparse.Namespace, recording: Recording, picture: Spectrogram | None = None
 ) -> Iterator[Event]:
-    if args.run_length or args.statistic != "mmd":
-        raise ValueError("--run-length and --statistic are for sound, video and tables")
+    refuse_unused(args, "sound, video and tables", **VECTOR_OPTIONS)
     for chunk, changes in watch_recording(
         recording,
         false_alarms_per_hour=args.false_alarms_per_hour,
@@ -151,6 +152,7 @@ def run(args: argparse.Namespace) -> int:
     if args.annotate and (live or is_batch(args)):
         raise ValueError("--annotate takes one recording")
     if live:
+        refuse_unused(args, "sound, video and tables", **VECTOR_OPTIONS)
         monitor = change_monitor_c(
             args.rate,
             false_alarms_per_hour=args.false_alarms_per_hour,
@@ -161,7 +163,7 @@ def run(args: argparse.Namespace) -> int:
             [open_radio(args, args.rate, args.frequency).block, *limited(args, args.rate), monitor],
             "changes",
         )
-        note(f"{sum(1 for _ in shown(args, map(to_dict, messages)))} changes")
+        note(f"Changes: {sum(1 for _ in shown(args, map(to_dict, messages)))}")
         return 0
     if is_batch(args):
         return run_batch(args, summarise, {"kind": "<6", "changes": ">8"})
@@ -185,7 +187,10 @@ def run(args: argparse.Namespace) -> int:
         if args.annotate and not recording:
             raise ValueError("--annotate needs a recording")
         events = list(shown(args, vector_changes(args, features)))
-    note(f"{len(events)} changes")
+    note(
+        f"Changes: {len(events)}. The start of the input is learned as normal; `segment` judges all"
+        " of it."
+    )
     if args.annotate and recording:
         write_annotations(
             args.annotate,

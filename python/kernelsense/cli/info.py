@@ -3,6 +3,8 @@ from __future__ import annotations
 import argparse
 from typing import Any
 
+import numpy as np
+
 from ..kernelsense_python import Template
 from .inputs import add_recording_options, is_batch, open_input, run_batch
 from .output import Table, emit, printable
@@ -22,6 +24,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_recording_options(parser)
 
 
+def width_of(t: Template) -> float:
+    """Hz that hold 99% of the power outside its lines."""
+    below = np.cumsum(t.spectrum, dtype=float)
+    low, high = np.searchsorted(below, below[-1] * np.array([0.005, 0.995]))
+    return float(t.frequencies[high] - t.frequencies[low])
+
+
 def describe_template(t: Template) -> dict[str, Any]:
     facts = {
         "format": "template",
@@ -31,6 +40,8 @@ def describe_template(t: Template) -> dict[str, Any]:
         "sample_rate": t.sample_rate,
         "center_frequency": t.center_frequency,
         "samples": t.samples_learned,
+        "center": round(t.center),
+        "width": round(width_of(t)),
         "fills_band": t.fills_band,
         "lines": [round(frequency, 1) for frequency, _ in t.lines[:8]],
     }

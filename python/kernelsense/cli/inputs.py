@@ -48,6 +48,19 @@ def add_json_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON Lines, not a table")
 
 
+def add_annotate_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--annotate", metavar="NEW.sigmf-meta", help="also write the results as SigMF annotations"
+    )
+
+
+def refuse_unused(args: argparse.Namespace, use: str, **defaults: Any) -> None:
+    """Refuses the options that were given, though they serve only another `use`."""
+    for name, default in defaults.items():
+        if getattr(args, name) != default:
+            raise ValueError(f"--{name.replace('_', '-')} is only for {use}")
+
+
 def is_batch(args: argparse.Namespace) -> bool:
     return len(args.recordings) > 1 or any(os.path.isdir(path) for path in args.recordings)
 

@@ -8,7 +8,7 @@ from typing import Any
 from ..kernelsense_python import Kernel
 from ..learning import learn
 from .info import describe_template, print_facts
-from .inputs import add_recording_options, is_batch, open_input, run_batch
+from .inputs import add_recording_options, is_batch, open_input, refuse_unused, run_batch
 from .output import progress, uninterrupted
 
 METHODS = ("spectral", "ftm", "kftm", "energy", "mme", "agm")
@@ -80,6 +80,8 @@ def learn_file(args: argparse.Namespace, path: str) -> dict[str, Any]:
 
 
 def run(args: argparse.Namespace) -> int:
+    if args.method == "spectral":
+        refuse_unused(args, "the other methods", centered=False, frame=32, hop=None)
     if is_batch(args):
         os.makedirs(args.output, exist_ok=True)
         return run_batch(args, learn_file, {"samples": ">12", "template": "<30"})

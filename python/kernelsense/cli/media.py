@@ -15,7 +15,7 @@ from ..plots import draw_features
 from ..recordings.opening import AUDIO, extension_of
 from ..recordings.recording import Recording
 from ..series import table_features
-from .inputs import open_input
+from .inputs import add_annotate_option, open_input
 from .output import note, progress
 
 VIDEO = ("mp4", "m4v", "avi", "mkv", "mov", "webm", "mpg", "mpeg", "ts", "ogv", "wmv")
@@ -31,9 +31,7 @@ def add_media_options(parser: argparse.ArgumentParser, plot: str) -> None:
     parser.add_argument(
         "--plot", default=plot, help=f"the picture to save, or '' for none (default: {plot})"
     )
-    parser.add_argument(
-        "--annotate", metavar="NEW.sigmf-meta", help="also write the results as SigMF annotations"
-    )
+    add_annotate_option(parser)
 
 
 def _is_iq(recording: Recording) -> bool:

@@ -14,6 +14,9 @@ from ..arguments import sample_count
 from ..flowgraphs import listen
 from ..kernelsense_python import same_rate
 from ..simulation import Transmitter, simulated_radio
+from .inputs import refuse_unused
+
+USUAL_GAIN = 30
 
 
 @dataclasses.dataclass
@@ -36,7 +39,10 @@ def add_radio_options(parser: argparse.ArgumentParser, required: bool = False) -
         help="a simulated radio, with television in the US UHF band",
     )
     group.add_argument(
-        "--gain", type=float, default=30, help="dB (default: 30); record the noise at the same gain"
+        "--gain",
+        type=float,
+        default=USUAL_GAIN,
+        help=f"dB (default: {USUAL_GAIN}); record the noise at the same gain",
     )
     group.add_argument("--antenna", help="the radio's port, such as RX2")
     group.add_argument("--duration", help="how long to run, such as 90s or 24h")
@@ -50,6 +56,8 @@ def uses_radio(args: argparse.Namespace) -> bool:
         raise ValueError("give either a recording, or a radio with --uhd, --soapy or --simulate")
     if chosen and not (args.rate and args.frequency):
         raise ValueError("a radio needs --rate and --frequency")
+    if not chosen:
+        refuse_unused(args, "a radio", gain=USUAL_GAIN, antenna=None, duration=None, seed=0)
     return chosen
 
 

@@ -4,6 +4,7 @@ import argparse
 import collections
 import dataclasses
 import os
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Iterable
 
@@ -17,7 +18,14 @@ from ..recordings.recording import Recording
 from ..recordings.source import recording_source
 from ..runs import Run, RunMerger
 from ..sensing import Decisions, Noise, Sensor
-from .inputs import add_recording_options, explained, is_batch, open_input, run_batch
+from .inputs import (
+    add_annotate_option,
+    add_recording_options,
+    explained,
+    is_batch,
+    open_input,
+    run_batch,
+)
 from .output import Table, emit, note, progress
 from .radios import add_radio_options, limited, open_radio, run_behind, uses_radio
 
@@ -45,7 +53,10 @@ def add_detector_options(parser: argparse.ArgumentParser) -> None:
         "--max-offset",
         type=explained(hertz),
         metavar="HZ",
-        help="carrier offsets to search each way (default: 25k or 60 ppm)",
+        help=(
+            "carrier offsets to search each way (default: 25k or 2%% of the rate, whichever is"
+            " less; or 60 ppm of the frequency if that is more)"
+        ),
     )
 
 
@@ -74,9 +85,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a quiet span of the recording itself, such as 0:500ms",
     )
     add_detector_options(parser)
-    parser.add_argument(
-        "--annotate", metavar="NEW.sigmf-meta", help="also write the results as SigMF annotations"
-    )
+    add_annotate_option(parser)
     parser.add_argument(
         "--publish",
         metavar="PORT",
@@ -102,6 +111,11 @@ def noise_of(args: argparse.Namespace, recording: Recording | None) -> Noise:
     if args.noise in ("white", "stream"):
         return str(args.noise)
     if args.noise:
+        if recording and os.path.realpath(args.noise) == os.path.realpath(recording.path):
+            warnings.warn(
+                "the recording is its own noise, so a transmitter in it may go unseen: try"
+                " --noise-span"
+            )
         return open_recording(
             args.noise,
             usual_format=args.format,

@@ -84,7 +84,8 @@ def open_recording(
             rates = [rate for rate in (sample_rate, named_rate, usual_rate) if rate is not None]
             if not rates:
                 raise ValueError(
-                    "the sample rate is not known: give it with --rate, or sample_rate= in Python"
+                    "the sample rate is not known: give it with --rate, sample_rate= in Python, or"
+                    " Raw sample rate in GRC"
                 )
             recording.sample_rate = number(rates[0], "sample_rate")
         elif sample_rate is not None and not native.same_rate(sample_rate, recording.sample_rate):
