@@ -6,6 +6,7 @@ import collections
 import csv
 import dataclasses
 import io
+import math
 import os
 import pathlib
 import re
@@ -86,8 +87,9 @@ def read_rows(path: PathLike) -> Rows:
     path = "/dev/stdin" if path == "-" else os.fspath(path)
     if os.path.getsize(path) > LARGEST_TABLE:
         raise ValueError(f"{path} is over {LARGEST_TABLE >> 30} GiB: save it as .npy")
+    # Any text counts, however odd it looks.
     decoded = from_path(
-        pathlib.Path(path), cp_isolation=["ascii", "utf_8", "utf_16", "cp1252"], threshold=1.0
+        pathlib.Path(path), cp_isolation=["ascii", "utf_8", "utf_16", "cp1252"], threshold=math.inf
     ).best()
     text = re.sub(r"\Asep=.(?=[\r\n])", "", str(decoded or "").lstrip("\ufeff"))
     try:
