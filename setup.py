@@ -7,13 +7,12 @@ import sysconfig
 
 from skbuild import setup
 
+(version,) = re.findall(r"project\(\S+ VERSION (\S+)", pathlib.Path("CMakeLists.txt").read_text())
 site_packages = os.path.relpath(sysconfig.get_path("platlib"), sysconfig.get_path("data"))
 
 setup(
     name="gr-kernelsense",
-    version=re.findall(r"project\(\S+ VERSION (\S+)", pathlib.Path("CMakeLists.txt").read_text())[
-        0
-    ],
+    version=version,
     description="Spectrum sensing and change detection for GNU Radio",
     license="GPL-3.0-or-later",
     python_requires=">=3.10",

@@ -18,8 +18,8 @@ public:
     //! instead.
     bool check_topology(int /*inputs*/, int outputs) override
     {
-        const bool capped = outputs > 0 && this->max_output_buffer(0) > 0;
-        this->set_output_multiple(capped ? 1 : d_multiple);
+        const long cap = outputs > 0 ? this->max_output_buffer(0) : 0;
+        this->set_output_multiple(cap > 0 && cap < 2L * d_multiple ? 1 : d_multiple);
         return true;
     }
 

@@ -79,6 +79,7 @@ def detectors() -> Iterator[Case]:
         ("2", 10_007, False, 31),
         ("2", 43008, True, 32),
         ("gaussian", 43008, True, 32),
+        ("3", 86016, True, 32),  # the default window at 21.5 MS/s
     ):
         # Half a Gram matrix, or for degree 2 a few passes of its folded form.
         own = window / frame / 2 * (1 + iq)

@@ -8,8 +8,8 @@ from .. import waveforms
 from ..arguments import Array
 from ..blocks import sensor_c
 from ..flowgraphs import play
-from ..plots import STATE_COLOURS, figure
 from ..learning import learn
+from ..plots import STATE_COLOURS, figure
 from .output import Table, emit, note
 
 WINDOW = 43008

@@ -57,7 +57,7 @@ def uses_radio(args: argparse.Namespace) -> bool:
     if chosen and not (args.rate and args.frequency):
         raise ValueError("a radio needs --rate and --frequency")
     if not chosen:
-        refuse_unused(args, "a radio", gain=USUAL_GAIN, antenna=None, duration=None, seed=0)
+        refuse_unused(args, "a radio", gain=USUAL_GAIN, antenna=None, duration=None)
     return chosen
 
 

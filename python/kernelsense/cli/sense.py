@@ -147,6 +147,7 @@ def judge_file(args: argparse.Namespace, recording: Recording) -> Iterable[nativ
         pfa=args.pfa,
         max_offset=args.max_offset,
         center_frequency=recording.center_frequency,
+        seed=args.seed,
         threads=1 if is_batch(args) else whole(args.jobs, "--jobs"),
     )
     return sensor.play(recording)
