@@ -28,7 +28,7 @@ doubles quadratic_forms(const matrix<double>& gram, const matrix<double>& weight
     const index_t size = gram.rows();
     const index_t band = size < 2048 ? 48 : 192;
     const double scale = std::max(gram.diagonal().cwiseAbs().maxCoeff(), 1e-300);
-    const matrix<T> by_split = weights.cast<T>();
+    const matrix<T>& by_split = weights.cast<T>();
     const gram_columns<T> columns(kernel::linear(), view_of(by_split));
     matrix<double> parts((size + band - 1) / band, weights.rows());
     in_parallel(parts.rows(), [&](index_t part, std::size_t) {
