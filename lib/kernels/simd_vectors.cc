@@ -87,11 +87,11 @@ HWY_INLINE void row_means_by(D d, rows_view<float> rows, float* out)
     }
 }
 
+// NOLINTBEGIN(bugprone-branch-clone): on a narrow target, the tags are one type
 void row_means(rows_view<float> rows, float* out)
 {
     if (rows.cols == 1) {
         std::copy_n(rows.data, rows.rows, out);
-        // NOLINTNEXTLINE(bugprone-branch-clone): on a narrow target, the tags are one type
     } else if (rows.cols < 4) {
         row_means_by(hn::CappedTag<float, 1>(), rows, out);
     } else if (rows.cols < 64 || (rows.cols < 256 && rows.cols % 16 > 4)) {
@@ -100,6 +100,7 @@ void row_means(rows_view<float> rows, float* out)
         row_means_by(hn::ScalableTag<float>(), rows, out);
     }
 }
+// NOLINTEND(bugprone-branch-clone)
 
 std::size_t best_sum(const double* a, const double* b, std::size_t count)
 {
