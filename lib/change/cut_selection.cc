@@ -1,6 +1,6 @@
 #include "change/cut_selection.h"
 
-#include "kernels/factor.h"
+#include "kernels/gram.h"
 
 #include <Eigen/Eigenvalues>
 
@@ -26,11 +26,10 @@ double penalty_for(const matrix<double>& left, const cut_list& cuts, const cut_m
 {
     const index_t size = left.rows();
     const double fitted = (cuts.size() + 1.0) * (model.sloped ? 2 : 1) / size;
-    const matrix<double> across = left.transpose();
-    const matrix<double> axes = Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd>(
-                                    full_gram(kernel::linear(), view_of(across)))
-                                    .eigenvectors()
-                                    .transpose();
+    const matrix<double> axes =
+        Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd>(scatter(view_of(left)))
+            .eigenvectors()
+            .transpose();
     const matrix<double> turned = row_products(view_of(axes), view_of(left));
     const doubles energy = turned.rowwise().squaredNorm().array() + 1e-300;
     const auto correlation = [&](index_t lag) {

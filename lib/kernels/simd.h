@@ -30,7 +30,7 @@ struct tile_job {
     rows_view<T> x;
     std::size_t x_step = 1; //!< between the coordinates of a row
     const T* row_terms = nullptr;
-    const T* panels = nullptr; //!< [panel][coordinate][column], zero past the last column
+    const T* panels = nullptr; //!< [panel][coordinate][column], padded to whole panels
     std::size_t depth = 0;     //!< coordinates in a panel, of which x may use only the first
     const T* column_terms = nullptr;
     std::size_t first_column = 0; //!< the start of a panel
