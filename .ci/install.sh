@@ -59,7 +59,7 @@ with_conda() {
 with_arm() {
     install libhwy-dev libfmt-dev g++-aarch64-linux-gnu
     aarch64-linux-gnu-g++ -std=c++17 -O2 -Wall -Wextra -Werror -c -I "$root/include" \
-        -I "$root/lib" -idirafter /usr/include "$root"/lib/kernels/simd_*.cc
+        -I "$root/lib" -idirafter /usr/include "$root"/lib/simd/simd_*.cc
     aarch64-linux-gnu-objdump --disassemble simd_gram.o | grep -c 'fmla.*4s' # NEON's multiply-add
 }
 

@@ -1,4 +1,5 @@
-file(GLOB sources CONFIGURE_DEPENDS base/*.cc kernels/*.cc stats/*.cc sensing/*.cc change/*.cc blocks/*.cc)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
+list(FILTER sources EXCLUDE REGEX "/qa/[^/]*$")
 add_library(gnuradio-kernelsense SHARED ${sources})
 
 # What code needs in order to include the private headers, as the C++ tests do.

@@ -2,7 +2,7 @@
 #include "blocks/outbox.h"
 #include "blocks/pdu.h"
 #include "blocks/ports.h"
-#include "sensing/decision_pool.h"
+#include "survey/decision_pool.h"
 
 #include <gnuradio/kernelsense/fusion.h>
 

@@ -1,7 +1,7 @@
 #include "blocks/pdu.h"
 #include "blocks/ports.h"
 #include "blocks/radio_tags.h"
-#include "sensing/scene_synthesizer.h"
+#include "simulation/scene_synthesizer.h"
 
 #include <gnuradio/kernelsense/simulated_radio.h>
 

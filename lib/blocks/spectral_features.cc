@@ -1,6 +1,6 @@
 #include "blocks/frame_cutter.h"
 #include "blocks/ports.h"
-#include "change/frame_spectrum.h"
+#include "dsp/spectrogram.h"
 
 #include <gnuradio/kernelsense/spectral_features.h>
 

@@ -1,8 +1,8 @@
 #include "base/cut.h"
 #include "change/break_guard.h"
 #include "change/drift_watch.h"
-#include "change/frame_spectrum.h"
-#include "stats/smoothing.h"
+#include "dsp/spectrogram.h"
+#include "dsp/smoothing.h"
 
 #include <deque>
 #include <utility>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "kernels/dense.h"
-#include "kernels/simd.h"
+#include "base/dense.h"
+#include "simd/simd.h"
 
 #include <gnuradio/kernelsense/kernel.h>
 

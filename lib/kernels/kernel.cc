@@ -1,4 +1,4 @@
-#include "kernels/dense.h"
+#include "base/dense.h"
 #include "kernels/gram.h"
 
 #include <gnuradio/kernelsense/kernel.h>

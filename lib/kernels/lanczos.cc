@@ -1,6 +1,6 @@
 #include "kernels/lanczos.h"
 
-#include "kernels/simd.h"
+#include "simd/simd.h"
 #include "kernels/tridiagonal.h"
 
 #include <cmath>

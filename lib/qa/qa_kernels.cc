@@ -1,12 +1,12 @@
 // Each fast path beside its formula in double precision, at awkward sizes, on every SIMD
 // target.
 #include "kernels/factor.h"
-#include "kernels/fourier.h"
+#include "dsp/fourier.h"
 #include "kernels/lanczos.h"
-#include "kernels/sample_sums.h"
-#include "kernels/simd_targets.h"
-#include "stats/random.h"
-#include "stats/smoothing.h"
+#include "dsp/sample_sums.h"
+#include "simd/simd_targets.h"
+#include "base/random.h"
+#include "dsp/smoothing.h"
 
 #include <Eigen/Eigenvalues>
 #include <cppunit/extensions/HelperMacros.h>

@@ -1,9 +1,9 @@
 // Laws and estimates against ones that are known exactly.
-#include "kernels/fourier.h"
-#include "sensing/pilot_probe.h"
+#include "dsp/fourier.h"
+#include "evidence/spectrum/pilot_probe.h"
 #include "stats/laws.h"
 #include "stats/quadratic_law.h"
-#include "stats/random.h"
+#include "base/random.h"
 #include "stats/tail_law.h"
 
 #include <cppunit/extensions/HelperMacros.h>

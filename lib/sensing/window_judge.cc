@@ -1,6 +1,6 @@
 #include "sensing/window_judge.h"
 
-#include "sensing/quiet_check.h"
+#include "evidence/spectrum/quiet_check.h"
 #include "stats/laws.h"
 
 namespace gr::kernelsense {

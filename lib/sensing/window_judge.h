@@ -1,7 +1,7 @@
 #pragma once
 
-#include "sensing/matcher.h"
-#include "sensing/shape_check.h"
+#include "evidence/detector.h"
+#include "noise/noise_check.h"
 
 namespace gr::kernelsense {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/dense.h"
+#include "base/dense.h"
 
 namespace gr::kernelsense {
 

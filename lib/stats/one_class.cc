@@ -1,7 +1,7 @@
 #include "stats/one_class.h"
 
 #include "base/parallel.h"
-#include "kernels/simd.h"
+#include "simd/simd.h"
 
 namespace gr::kernelsense {
 namespace {

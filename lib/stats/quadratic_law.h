@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/dense.h"
+#include "base/dense.h"
 
 // The law of a weighted sum of chi-squared variables, which is that of a Gaussian's squared
 // norm.

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "kernels/dense.h"
+#include "base/dense.h"
 #include "stats/memory.h"
-#include "stats/random.h"
+#include "base/random.h"
 
 #include <functional>
 

@@ -1,5 +1,5 @@
 #include "arrays.h"
-#include "change/frame_spectrum.h"
+#include "dsp/spectrogram.h"
 
 #include <gnuradio/kernelsense/change_detection.h>
 #include <gnuradio/kernelsense/hypothesis_tests.h>

@@ -1,9 +1,9 @@
 // What concerns the processor and its memory: threads, SIMD, stored numbers, and their limits.
 #include "arrays.h"
-#include "kernels/convert.h"
-#include "kernels/fourier.h"
-#include "kernels/simd.h"
-#include "kernels/simd_targets.h"
+#include "dsp/convert.h"
+#include "dsp/fourier.h"
+#include "simd/simd.h"
+#include "simd/simd_targets.h"
 
 #include <gnuradio/kernelsense/threads.h>
 

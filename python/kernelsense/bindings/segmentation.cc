@@ -1,6 +1,6 @@
 #include "arrays.h"
-#include "change/cepstra.h"
-#include "change/codebook.h"
+#include "segment/cepstra.h"
+#include "segment/codebook.h"
 
 #include <gnuradio/kernelsense/segmentation.h>
 

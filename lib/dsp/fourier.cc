@@ -1,0 +1,134 @@
+#include "dsp/fourier.h"
+
+#include <fftw3.h>
+#include <gnuradio/fft/fft.h>
+#include <volk/volk.h>
+
+namespace gr::kernelsense {
+namespace {
+
+/*!
+ * FFTW's rules pick strides that collide in the cache when a large power of two divides the
+ * size. Rows that fit the cache, followed by short columns, are up to twice as fast.
+ */
+int rows_for(index_t size)
+{
+    for (const index_t length : { 2048, 4096, 6144 }) {
+        if (size >= 8192 && size % length == 0 && size / length <= 16) {
+            return static_cast<int>(size / length);
+        }
+    }
+    return size == 1 << 18 ? 8 : 1;
+}
+
+fftwf_complex* for_fftw(void* values) { return static_cast<fftwf_complex*>(values); }
+
+} // namespace
+
+void fourier::destroy_plan::operator()(fftwf_plan_s* old) const
+{
+    const std::lock_guard lock(gr::fft::planner::mutex());
+    fftwf_destroy_plan(old);
+}
+
+fourier::fourier(index_t size, direction kind)
+{
+    const bool iq = kind == direction::iq_forward || kind == direction::iq_backward;
+    d_samples.resize(iq ? 2 * size : size);
+    d_bins.resize(iq ? size : size / 2 + 1);
+    const int n = static_cast<int>(size);
+    auto* iq_samples = for_fftw(d_samples.data());
+    auto* bins = for_fftw(d_bins.data());
+
+    const std::lock_guard lock(gr::fft::planner::mutex());
+    switch (kind) {
+    case direction::iq_forward:
+        if (rows_for(size) > 1) {
+            plan_in_two_steps(rows_for(size));
+        } else {
+            d_plan.reset(fftwf_plan_dft_1d(n, iq_samples, bins, FFTW_FORWARD, FFTW_ESTIMATE));
+        }
+        break;
+    case direction::iq_backward:
+        d_plan.reset(fftwf_plan_dft_1d(n, bins, iq_samples, FFTW_BACKWARD, FFTW_ESTIMATE));
+        break;
+    case direction::real_forward:
+        d_plan.reset(fftwf_plan_dft_r2c_1d(n, d_samples.data(), bins, FFTW_ESTIMATE));
+        break;
+    case direction::real_backward:
+        d_plan.reset(fftwf_plan_dft_c2r_1d(n, bins, d_samples.data(), FFTW_ESTIMATE));
+        break;
+    }
+}
+
+void fourier::plan_in_two_steps(int rows)
+{
+    const int length = static_cast<int>(d_bins.size()) / rows;
+    fftwf_complex* bins = for_fftw(d_bins.data());
+    d_plan.reset(fftwf_plan_many_dft(1, &length, rows, for_fftw(d_samples.data()), nullptr,
+                                     rows, 1, bins, nullptr, 1, length, FFTW_FORWARD,
+                                     FFTW_ESTIMATE));
+    d_second_plan.reset(fftwf_plan_many_dft(1, &rows, length, bins, nullptr, length, 1, bins,
+                                            nullptr, length, 1, FFTW_FORWARD, FFTW_ESTIMATE));
+    for (int row = 1; row < rows; ++row) { // the first row's would all be one
+        for (int k = 0; k < length; ++k) {
+            d_twiddles.emplace_back(std::polar(1.0, -2 * pi * row * k / d_bins.size()));
+        }
+    }
+}
+
+void fourier::execute()
+{
+    fftwf_execute(d_plan.get());
+    if (d_second_plan) {
+        std::complex<float>* turned = d_bins.data() + (d_bins.size() - d_twiddles.size());
+        volk_32fc_x2_multiply_32fc(turned, turned, d_twiddles.data(), d_twiddles.size());
+        fftwf_execute(d_second_plan.get());
+    }
+}
+
+index_t fast_size_below(index_t most)
+{
+    const index_t unit = most >= 4096 ? 64 : (most >= 512 ? 16 : 2);
+    for (index_t size = most / unit * unit;; size -= unit) {
+        index_t rest = size;
+        for (const index_t prime : { 2, 3, 5, 7, 13 }) {
+            while (rest % prime == 0) {
+                rest /= prime;
+            }
+        }
+        if (rest == 1) {
+            return size;
+        }
+    }
+}
+
+floats hann_window(index_t size, bool iq)
+{
+    const index_t width = iq ? 2 : 1;
+    return floats::NullaryExpr(size * width, [&](index_t i) {
+        const index_t sample = i / width;
+        return static_cast<float>(0.5 - 0.5 * std::cos(2 * pi * sample / size));
+    });
+}
+
+circular_correlator::circular_correlator(const floats& pattern)
+    : d_forward(pattern.size(), fourier::direction::real_forward),
+      d_backward(pattern.size(), fourier::direction::real_backward)
+{
+    d_forward.samples() = pattern / static_cast<float>(pattern.size());
+    d_forward.execute();
+    d_pattern = d_forward.bins().conjugate();
+}
+
+Eigen::Map<floats> circular_correlator::operator()(const floats& in)
+{
+    d_forward.samples() = in;
+    d_forward.execute();
+    volk_32fc_x2_multiply_32fc(d_backward.bins().data(), d_forward.bins().data(),
+                               d_pattern.data(), d_pattern.size());
+    d_backward.execute();
+    return d_backward.samples();
+}
+
+} // namespace gr::kernelsense

@@ -1,0 +1,77 @@
+#pragma once
+
+#include "base/dense.h"
+
+#include <volk/volk_alloc.hh>
+
+#include <memory>
+
+struct fftwf_plan_s;
+
+namespace gr::kernelsense {
+
+/*!
+ * \brief An unscaled FFT with its two buffers.
+ *
+ * GNU Radio's own wrapper times trial transforms for each new size, which takes seconds and
+ * picks different roundings from run to run. This one plans by rule, under the same lock.
+ */
+class fourier
+{
+public:
+    enum class direction { iq_forward, iq_backward, real_forward, real_backward };
+
+    fourier(index_t size, direction kind);
+    //! A forward transform of IQ or real samples.
+    fourier(index_t size, bool iq)
+        : fourier(size, iq ? direction::iq_forward : direction::real_forward)
+    {
+    }
+
+    Eigen::Map<floats> samples()
+    {
+        return { d_samples.data(), static_cast<index_t>(d_samples.size()) };
+    }
+    Eigen::Map<Eigen::ArrayXcf> bins()
+    {
+        return { d_bins.data(), static_cast<index_t>(d_bins.size()) };
+    }
+    void execute();
+
+private:
+    struct destroy_plan {
+        void operator()(fftwf_plan_s* old) const;
+    };
+    using plan = std::unique_ptr<fftwf_plan_s, destroy_plan>;
+
+    void plan_in_two_steps(int rows);
+
+    volk::vector<float> d_samples;
+    volk::vector<std::complex<float>> d_bins;
+    plan d_plan;
+    //! For a transform in two steps: see rows_for().
+    volk::vector<std::complex<float>> d_twiddles;
+    plan d_second_plan;
+};
+
+//! The largest even size up to `most` that FFTW transforms quickly.
+index_t fast_size_below(index_t most);
+
+//! A periodic Hann window, with each value doubled up for IQ.
+floats hann_window(index_t size, bool iq);
+
+//! Circular correlation with a fixed pattern: out[s] = sum over k of pattern[k - s] in[k].
+class circular_correlator
+{
+public:
+    explicit circular_correlator(const floats& pattern);
+    //! The result lasts until the next call.
+    Eigen::Map<floats> operator()(const floats& in);
+
+private:
+    fourier d_forward;
+    fourier d_backward;
+    Eigen::ArrayXcf d_pattern;
+};
+
+} // namespace gr::kernelsense

@@ -1,0 +1,80 @@
+#include "evidence/gated_recording.h"
+
+#include "dsp/sample_sums.h"
+#include "evidence/spectrum/signature.h"
+
+namespace gr::kernelsense {
+
+namespace {
+
+//! Whether the gates at or under `threshold` have a signal's ripple, as an idle LTE cell's do.
+bool quiet_part_has_signal(sample_view samples, const doubles& powers, double threshold)
+{
+    sample_buffer quiet;
+    for (index_t g = 0; g < powers.size() && quiet.size() < (std::size_t{ 1 } << 20); ++g) {
+        if (powers[g] > 0 && powers[g] <= threshold) {
+            quiet.append(samples.slice(g * gate_size, gate_size));
+        }
+    }
+    if (quiet.size() < least_samples) {
+        return false;
+    }
+    const auto found =
+        find_signature(average_spectrum(quiet.view(), 1, resolution_for(quiet.size(), 2048)));
+    return found && found->fills_band;
+}
+
+} // namespace
+
+gated_recording gate(sample_buffer all)
+{
+    const std::size_t gates = all.size() / gate_size;
+    all.data.resize(gates * gate_size * all.view().width());
+    const auto part = [&](std::size_t g) { return all.view().slice(g * gate_size, gate_size); };
+    const auto writable = [&](std::size_t g) { return all.data.data() + g * part(g).floats(); };
+
+    Eigen::Array2d offset = Eigen::Array2d::Zero();
+    std::vector<bool> on(gates);
+    for (std::size_t g = 0; g < gates; ++g) {
+        const double power = mean_power(part(g));
+        on[g] = std::isfinite(power) && power > 0;
+        if (on[g]) {
+            offset += sample_mean(part(g)).cast<double>();
+        }
+    }
+    const auto usable = std::count(on.begin(), on.end(), true);
+    require(usable * gate_size >= least_samples,
+            "the recording holds no signal: it is silent, or full of NaN or infinity");
+    doubles powers = doubles::Zero(gates);
+    for (std::size_t g = 0; g < gates; ++g) {
+        const double power = subtract(part(g), (offset / usable).cast<float>(), writable(g));
+        powers[g] = on[g] ? power : 0;
+    }
+
+    // The loud level is that of the eighth loudest gate at most, so a click cannot set it.
+    const double loud = quantile(powers, 1 - std::min(0.5, std::max(0.002, 8.0 / gates)));
+    const double quiet = std::max(quantile(powers, 0.1), 1e-2 * loud);
+    const double between = std::sqrt(loud * quiet);
+    const double threshold =
+        loud > 1.6 * quiet && !quiet_part_has_signal(all.view(), powers, between) ? between : 0;
+    gated_recording gated;
+    std::size_t burst = 0;
+    for (std::size_t g = 0; g < gates; ++g) {
+        on[g] = powers[g] > threshold;
+        burst = on[g] ? burst + gate_size : 0;
+        gated.longest_burst = std::max(gated.longest_burst, burst);
+        if (on[g]) {
+            gated.samples_on += gate_size;
+            gated.power += powers[g] * gate_size;
+        } else {
+            std::fill_n(writable(g), part(g).floats(), 0.0F);
+        }
+    }
+    require(gated.samples_on > 0, "the recording holds no signal: it is constant");
+    gated.power /= gated.samples_on;
+    gated.samples = std::move(all);
+    gated.on = std::move(on);
+    return gated;
+}
+
+} // namespace gr::kernelsense

@@ -1,0 +1,114 @@
+#include "evidence/spectrum/occupied_band.h"
+
+#include "dsp/smoothing.h"
+
+#include <numeric>
+
+namespace gr::kernelsense {
+namespace {
+
+//! The likeliest stretch [low, high) in a model with one level inside and a lower one outside.
+std::pair<index_t, index_t> best_box(const doubles& power)
+{
+    const index_t bins = power.size();
+    // Without a floor, the faintest skirts of a clean signal would count as inside.
+    const doubles floored = power.max(0.01 * power.square().sum() / power.sum());
+    doubles below = doubles::Zero(bins + 1);
+    std::partial_sum(floored.begin(), floored.end(), below.begin() + 1);
+
+    std::pair<index_t, index_t> best{ 0, bins };
+    double least_cost = INFINITY;
+    const auto offer = [&](index_t low, index_t high) {
+        const index_t width = high - low;
+        if (low < 0 || high > bins || width < 2 || width >= bins) {
+            return;
+        }
+        const double inside = (below[high] - below[low]) / width;
+        const double outside = (below[bins] - inside * width) / (bins - width);
+        const double cost = width * std::log(inside) + (bins - width) * std::log(outside);
+        if (inside > outside && cost < least_cost) {
+            least_cost = cost;
+            best = { low, high };
+        }
+    };
+    for (index_t width = 2; width < bins; width += 1 + std::min(width / 8, bins / 64)) {
+        for (index_t low = 0; low + width <= bins; low += 1 + std::min(width / 8, bins / 128)) {
+            offer(low, low + width);
+        }
+    }
+    for (int round = 0; round < 2; ++round) {
+        for (index_t low = 0; low < bins; ++low) {
+            offer(low, best.second);
+        }
+        for (index_t high = 0; high <= bins; ++high) {
+            offer(best.first, high);
+        }
+    }
+    return best;
+}
+
+struct edge {
+    double floor;
+    bool steps_up;
+    bool sharp;
+};
+
+//! Looks at the edge at bin `at` of a band that lies above it. Nothing if it is out of view.
+std::optional<edge> lower_edge(const doubles& power, index_t at, index_t width, index_t skirt)
+{
+    if (at < std::max<index_t>(3, power.size() / 80)) {
+        return {};
+    }
+    const auto level = [&](double from, double to) {
+        const index_t first = std::clamp<index_t>(at + std::lround(from), 0, power.size() - 1);
+        const index_t end = std::clamp<index_t>(at + std::lround(to), first + 1, power.size());
+        return power.segment(first, end - first).mean();
+    };
+    const double m = std::min(std::max(1.0, 0.08 * width), at / 3.0);
+    const double clear = std::min<double>(skirt, at / 2.0);
+    const double floor = level(-3 * clear, -clear);
+    const double inner = level(2 * m, 4 * m);
+    return edge{ floor, inner > 1.25 * floor,
+                 level(m / 2, 3 * m / 2) - level(-m, -m / 2) >
+                     0.7 * (inner - level(-3 * m, -2 * m)) };
+}
+
+} // namespace
+
+std::optional<occupied_band> find_occupied_band(const doubles& power)
+{
+    const index_t bins = power.size();
+    occupied_band band;
+    std::tie(band.low, band.high) = best_box(power);
+    const index_t width = band.high - band.low;
+    const bool narrow = width < bins / 4;
+    const index_t skirt = std::max<index_t>(2, narrow ? width / 4 : width / 12);
+
+    const auto lower = lower_edge(power, band.low, width, skirt);
+    const auto upper = lower_edge(power.reverse(), bins - band.high, width, skirt);
+    if (!lower && !upper) {
+        return {};
+    }
+    const edge left = lower ? *lower : *upper;
+    const edge right = upper ? *upper : *lower;
+
+    const index_t first = std::max<index_t>(0, band.low - skirt);
+    const index_t count = std::min(bins, band.high + skirt) - first;
+    band.floor = doubles::Zero(bins);
+    band.floor.segment(first, count) =
+        doubles::LinSpaced(count, left.floor, right.floor).max(1e-30);
+    band.power = (power - band.floor).segment(first, count).sum();
+    const auto inside = power.segment(band.low, width);
+    band.deep = inside.mean() > 16 * std::max(left.floor, right.floor);
+    const doubles top = running_mean(inside, width / 32);
+    band.flat_top = width >= bins / 8 && top.mean() * top.mean() > 0.7 * top.square().mean();
+
+    const bool stands_out =
+        left.steps_up && right.steps_up && (narrow || (left.sharp && right.sharp));
+    if (band.power < 0.15 * power.sum() || !(band.deep || stands_out)) {
+        return {};
+    }
+    return band;
+}
+
+} // namespace gr::kernelsense

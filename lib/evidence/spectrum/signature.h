@@ -1,0 +1,26 @@
+#pragma once
+
+#include "dsp/welch_psd.h"
+
+#include <gnuradio/kernelsense/signal_template.h>
+
+namespace gr::kernelsense {
+
+//! Takes the narrow lines out of a spectrum, and returns them, strongest first.
+std::vector<signature::line> extract_lines(average_spectrum& spectrum);
+
+//! The transmitter in a recording's spectrum, if there is one.
+std::optional<signature> find_signature(average_spectrum spectrum);
+
+/*!
+ * \brief A signature's power in `count` equal cells from `first` Hz up, lines left out.
+ *
+ * For a signal that fills the band it is the ripple alone, which averages to zero.
+ */
+doubles signature_cells(const signature& s, double first, double width, index_t count);
+
+//! Adds lines to such cells.
+void add_lines(doubles& cells, const std::vector<signature::line>& lines, double first,
+               double width);
+
+} // namespace gr::kernelsense

@@ -1,0 +1,139 @@
+#include "simulation/scene_synthesizer.h"
+
+#include "evidence/spectrum/signature.h"
+
+namespace gr::kernelsense {
+namespace {
+
+constexpr index_t size = 32768;
+// Blocks are cross-faded at constant power, or their joins would splash across the band.
+constexpr index_t overlap = size / 16;
+constexpr double receiver_noise = 1e-4; // of full scale
+
+} // namespace
+
+scene_synthesizer::scene_synthesizer(const radio_scene& scene)
+    : d_scene(scene), d_random(scene.seed), d_transform(size, fourier::direction::iq_backward),
+      d_tail(floats::Zero(2 * overlap)), d_tone(size - overlap)
+{
+    for (const transmitter& t : scene.transmitters) {
+        t.waveform.validate();
+        require(std::abs(t.snr_db) <= 200 && t.width > 0 && t.period >= 0 &&
+                    std::isfinite(t.frequency + t.width + t.period),
+                "a transmitter needs a finite frequency and SNR, and a positive width");
+    }
+    require(scene.site_noise_db >= 0 && scene.site_noise_db <= 60 &&
+                std::abs(scene.tuning_error_ppm) <= 1e4,
+            "site_noise_db must be from 0 to 60, and tuning_error_ppm within 10000");
+    require_settle(scene.settle);
+    require(scene.overflow_interval >= 0, "overflow_interval must be 0 or more, not {}",
+            scene.overflow_interval);
+    d_fade_in =
+        (hann_window(2 * overlap, true).head(2 * overlap) * static_cast<float>(pi / 2)).sin();
+}
+
+void scene_synthesizer::tune(double frequency, double sample_rate, bool antenna,
+                             std::uint64_t stream)
+{
+    d_frequency = frequency * (1 + d_scene.tuning_error_ppm * 1e-6);
+    d_sample_rate = sample_rate;
+    d_scene.antenna = antenna;
+    d_random = random_source(random_source(d_scene.seed)() + 2 * stream + (antenna ? 1 : 0));
+    d_amplitudes.resize(0);
+}
+
+std::vector<bool> scene_synthesizer::on_air(double time) const
+{
+    std::vector<bool> on;
+    for (const transmitter& t : d_scene.transmitters) {
+        on.push_back(d_scene.antenna &&
+                     (t.period == 0 || std::fmod(time, t.period) >= t.period / 2));
+    }
+    return on;
+}
+
+void scene_synthesizer::shape_spectrum()
+{
+    const double bin_width = d_sample_rate / size;
+    const doubles place = doubles::LinSpaced(size, -0.5, 0.5 - 1.0 / size);
+    const auto floor_at = [&](double hertz) {
+        return d_scene.antenna
+                   ? std::pow(10, d_scene.site_noise_db * (1 + std::sin(hertz / 3e6) / 2) / 10)
+                   : 1;
+    };
+    const auto response = [&](double cycles) {
+        return d_scene.flaws ? (1 + 0.3 * cycles) / (1 + std::pow(cycles / 0.46, 12)) : 1;
+    };
+    const auto add_tone = [&](double cycles, double power) {
+        if (std::abs(cycles) < 0.5) {
+            d_tones.push_back({ 2 * pi * cycles, 2 * pi * d_random.uniform(),
+                                std::sqrt(power * response(cycles) * receiver_noise) });
+        }
+    };
+
+    d_tones.clear();
+    doubles power = (d_frequency + place * d_sample_rate).unaryExpr(floor_at) / size;
+    for (std::size_t i = 0; i < d_on_air.size(); ++i) {
+        const transmitter& t = d_scene.transmitters[i];
+        const double strength =
+            std::pow(10, t.snr_db / 10) * floor_at(t.frequency) * t.width / d_sample_rate;
+        const double offset = t.frequency - d_frequency;
+        if (!d_on_air[i] || std::abs(offset) > d_sample_rate + t.waveform.sample_rate) {
+            continue;
+        }
+        signature whole = t.waveform.shape;
+        whole.fills_band = false;
+        const doubles cells =
+            signature_cells(whole, -(size + 1) * bin_width / 2 - offset, bin_width, size)
+                .max(0);
+        power +=
+            strength * ((place * d_sample_rate - offset).abs() <= t.width / 2).select(cells, 0);
+        for (const signature::line& line : whole.lines) {
+            add_tone((offset + line.frequency) / d_sample_rate, strength * line.power);
+        }
+    }
+    if (d_scene.flaws) {
+        add_tone(0, 3);
+        add_tone(0.1873, 0.01);
+        add_tone(-0.3109, 0.003);
+    }
+    d_amplitudes =
+        (power * place.unaryExpr(response) * receiver_noise / 2).sqrt().cast<float>();
+    std::rotate(d_amplitudes.begin(), d_amplitudes.begin() + size / 2, d_amplitudes.end());
+}
+
+Eigen::Map<const Eigen::ArrayXcf> scene_synthesizer::next(double time)
+{
+    if (const std::vector<bool> now = on_air(time);
+        d_amplitudes.size() == 0 || now != d_on_air) {
+        d_on_air = now;
+        shape_spectrum();
+    }
+    auto bins = d_transform.bins();
+    for (index_t k = 0; k < size; ++k) {
+        const auto real = static_cast<float>(d_random.normal());
+        bins[k] =
+            d_amplitudes[k] * std::complex<float>(real, static_cast<float>(d_random.normal()));
+    }
+    d_transform.execute();
+    auto samples = d_transform.samples();
+    samples.head(2 * overlap) = samples.head(2 * overlap) * d_fade_in + d_tail;
+    d_tail = samples.tail(2 * overlap) * (1 - d_fade_in.square()).sqrt();
+
+    Eigen::Map<Eigen::ArrayXcf> block(reinterpret_cast<std::complex<float>*>(samples.data()),
+                                      size - overlap);
+    for (tone& t : d_tones) {
+        // Each half is the half before it, turned.
+        d_tone[0] = std::polar(t.amplitude, t.phase);
+        for (index_t made = 1; made < d_tone.size(); made *= 2) {
+            const index_t count = std::min(made, d_tone.size() - made);
+            d_tone.segment(made, count) =
+                d_tone.head(count) * std::complex<float>(std::polar(1.0, t.turn * made));
+        }
+        t.phase = std::fmod(t.phase + t.turn * d_tone.size(), 2 * pi);
+        block += d_tone;
+    }
+    return { block.data(), block.size() };
+}
+
+} // namespace gr::kernelsense
