@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(gr-kernelsense VERSION 0.2.0 LANGUAGES CXX C)
+project(gr-kernelsense VERSION 0.3.0 LANGUAGES CXX C)
 
 option(ENABLE_PYTHON "Build the Python package, the command and the GRC blocks" ON)
 option(ENABLE_TESTING "Build the C++ tests" OFF)

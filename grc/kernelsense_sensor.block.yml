@@ -15,7 +15,7 @@ parameters:
 - {id: template, label: Template, dtype: file_open, default: atsc}
 - {id: noise, label: Noise, dtype: file_open, default: stream}
 - {id: sample_rate, label: Sample rate, dtype: real, default: samp_rate}
-- {id: window, label: Window (s), dtype: real, default: '0.004'}
+- {id: window, label: 'Window (s; 0: automatic)', dtype: real, default: '0'}
 - {id: pfa, label: False-alarm probability, dtype: real, default: '0.01'}
 - {id: max_offset, label: Offset search (Hz), dtype: raw, default: None, hide: part}
 - {id: settle, label: Settling (s), dtype: real, default: '0.01', hide: part}
@@ -26,15 +26,15 @@ inputs:
 outputs:
 - {domain: message, id: decisions, optional: true}
 - {domain: message, id: status, optional: true}
-asserts: ['${ sample_rate > 0 }', '${ 64 <= window * sample_rate <= 2 ** 24 }', '${ 0 < pfa < 1 }', '${
+asserts: ['${ sample_rate > 0 }', '${ window == 0 or 64 <= window * sample_rate <= 2 ** 24 }', '${ 0 < pfa < 1 }', '${
     max_offset is None or 0 <= max_offset <= sample_rate / 2 }', '${ settle >= 0 }']
 templates:
   imports: from gnuradio import kernelsense
   make: |-
     kernelsense.sensor_${type.suffix}(${template}, ${noise}, ${sample_rate},
-        window=round(${window}*${sample_rate}), pfa=${pfa}, max_offset=${max_offset},
+        window=round(${window}*${sample_rate}) or None, pfa=${pfa}, max_offset=${max_offset},
         settle=${settle})
-  callbacks: ['set_pfa(${pfa})', 'set_max_offset(${max_offset})', 'set_sample_rate(${sample_rate})', 'set_window(round(${window}*${sample_rate}))',
+  callbacks: ['set_pfa(${pfa})', 'set_max_offset(${max_offset})', 'set_sample_rate(${sample_rate})', 'set_window(round(${window}*${sample_rate}) or None)',
     'set_template(${template})', 'set_noise(${noise})']
 documentation: |-
   Tells, window by window, whether a known transmitter is on the air.
@@ -45,6 +45,9 @@ documentation: |-
   Noise: a recording of this receiver with the transmitter off, at the same rate and gain.
   `stream` takes the first 128 windows as the noise, so the band must be quiet then. `white`
   is for simulations. Any message on calibrate takes the noise from the stream again.
+  Noise that is refused gives an error on status, and the sensor then tries later windows.
+
+  The automatic window is about 4 ms, and at least 2,048 samples.
 
   Each window gives a PDU on decisions, whose state is present, absent, other (not the
   template, but not noise) or invalid (could not be judged; see its reason). Counters go out

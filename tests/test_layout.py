@@ -13,21 +13,50 @@ from gnuradio import kernelsense as ks
 from support import ROOT, command
 
 PREFIX = pathlib.Path(shutil.which("kernelsense")).resolve().parents[1]
+MATHS = {"base", "simd", "dsp", "kernels", "stats"}
+SENSING = MATHS | {"noise", "evidence", "templates", "sensing"}
 MAY_INCLUDE = {
     "base": set(),
-    "kernels": {"base"},
-    "stats": {"base", "kernels"},
-    "sensing": {"base", "kernels", "stats"},
-    "change": {"base", "kernels", "stats"},
-    "blocks": {"base", "kernels", "stats", "sensing", "change"},
+    "simd": {"base"},
+    "dsp": {"base", "simd"},
+    "kernels": {"base", "simd"},
+    "stats": MATHS,
+    "noise": MATHS,
+    "evidence": MATHS | {"noise"},
+    "templates": MATHS | {"noise", "evidence"},
+    "sensing": SENSING,
+    "survey": SENSING,
+    "simulation": SENSING,
+    "change": MATHS,
+    "segment": MATHS,
+    "events": {"base"},
+    "blocks": SENSING | {"survey", "simulation", "change", "events"},
 }
 PUBLIC_MATHS = {
-    "base": {"views", "threads", "radio_timeline"},
+    "base": {"views", "threads", "radio_timeline", "reason", "decision"},
     "kernels": {"kernel"},
     "stats": {"hypothesis_tests"},
-    "sensing": {"sensing", "signal_template", "survey", "theory", "radio_scene"},
-    "change": {"change_detection", "segmentation"},
+    "noise": {"sensing_settings"},
+    "evidence": {"features", "theory"},
+    "templates": {"signal_template"},
+    "sensing": {"sensing"},
+    "survey": {"survey"},
+    "simulation": {"radio_scene"},
+    "change": {"change_detection"},
+    "segment": {"segmentation"},
 }
+PACKAGE = ROOT / "python" / "kernelsense"
+# Each part of the Python package may import the bindings, and the parts that come before it.
+PYTHON_LAYERS = (
+    "kernelsense_python base qt waveforms recordings stats events templates sensing features"
+    " changes survey simulation evaluation bench cli"
+).split()
+
+
+def test_every_folder_is_a_layer():
+    assert {path.name for path in (ROOT / "lib").iterdir() if path.is_dir()} == {*MAY_INCLUDE, "qa"}
+    parts = {file.relative_to(PACKAGE).parts[0] for file in PACKAGE.rglob("*.py*")}
+    assert {part.split(".")[0] for part in parts} - {"__pycache__"} == {*PYTHON_LAYERS, "__init__"}
 
 
 @pytest.mark.parametrize("layer", MAY_INCLUDE)
@@ -36,7 +65,7 @@ def test_includes_point_one_way(layer):
     headers = [
         ROOT / "include/gnuradio/kernelsense" / f"{name}.h" for name in PUBLIC_MATHS.get(layer, ())
     ]
-    for file in [*(ROOT / "lib" / layer).iterdir(), *headers]:
+    for file in [*(ROOT / "lib" / layer).rglob("*.*"), *headers]:
         text = file.read_text()
         used = set(re.findall(r'#include "(\w+)/', text))
         used |= {
@@ -45,6 +74,26 @@ def test_includes_point_one_way(layer):
         if re.search(r"#include <(pmt/|gnuradio/(?!kernelsense|fft))", text):
             used.add("blocks")  # the scheduler
         assert used <= MAY_INCLUDE[layer] | {layer}, file
+
+
+@pytest.mark.parametrize("layer", PYTHON_LAYERS[1:])
+def test_imports_point_one_way(layer):
+    files = [*(PACKAGE / layer).glob("*.py"), *PACKAGE.glob(f"{layer}.py")]
+    assert files
+    for file in files:
+        depth = len(file.relative_to(PACKAGE).parts)
+        for node in ast.walk(ast.parse(file.read_text())):
+            if isinstance(node, ast.ImportFrom) and node.level == depth:
+                used = [node.module.split(".")[0]] if node.module else [a.name for a in node.names]
+                assert set(used) <= set(PYTHON_LAYERS[: PYTHON_LAYERS.index(layer)]), file
+
+
+def test_only_the_list_of_kinds_knows_them_all():
+    """Detection, the template file and learning reach a kind of evidence through that list."""
+    for name in ("sensing", "noise", "templates/template_file.cc", "evidence/feature.h"):
+        path = ROOT / "lib" / name
+        for file in path.iterdir() if path.is_dir() else [path]:
+            assert not re.search(r'#include "evidence/\w+/', file.read_text()), file
 
 
 def test_the_stubs_name_what_the_bindings_have():
@@ -60,7 +109,9 @@ def test_the_stubs_name_what_the_bindings_have():
     assert public(names(stub.body)) == public(vars(native))
     for node in stub.body:
         if isinstance(node, ast.ClassDef) and not node.name.startswith("_"):
-            assert public(names(node.body)) == public(vars(getattr(native, node.name))), node.name
+            bound = public(vars(getattr(native, node.name)))
+            has_any_field = [ast.unparse(base) for base in node.bases] == ["_Settings"]
+            assert has_any_field or public(names(node.body)) == bound, node.name
 
 
 def test_the_reference_covers_every_public_name_key_and_command():

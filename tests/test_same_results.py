@@ -87,7 +87,7 @@ def test_other_python_threads_run_meanwhile(rng):
     x, may_start, ran = rng.standard_normal((1500, 8)), threading.Event(), []
     other = threading.Thread(target=lambda: (may_start.wait(), ran.append(True)))
     other.start()
-    options = ks.kernelsense_python.TestOptions("mmd", None, "blocks", None, 0.5, 0, 0)
+    options = ks.kernelsense_python.TestOptions()
     before = sys.getswitchinterval()
     sys.setswitchinterval(1000)
     try:

@@ -7,6 +7,7 @@
 #include <Eigen/Core>
 
 #include <algorithm>
+#include <optional>
 #include <vector>
 
 // Eigen's types under short names, and the bridges between them and the public views.
@@ -21,6 +22,13 @@ using floats = Eigen::ArrayXf;
 using doubles = Eigen::ArrayXd;
 
 constexpr double pi = 3.14159265358979323846;
+
+// Floors for a divisor that may be zero, with room to spare above underflow.
+constexpr double least_double = 1e-300;
+constexpr float least_float = 1e-37F;
+
+inline double decibels(double power_ratio) { return 10 * std::log10(power_ratio); }
+inline double power_ratio(double decibels) { return std::pow(10, decibels / 10); }
 
 template <class T>
 rows_view<T> view_of(const matrix<T>& m)

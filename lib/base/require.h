@@ -9,17 +9,17 @@
 namespace gr::kernelsense {
 
 //! Refuses bad input. The message should name the cause and what is needed.
-template <class... Args>
+template <class Error = std::invalid_argument, class... Args>
 [[noreturn]] void refuse(fmt::format_string<Args...> message, Args&&... args)
 {
-    throw std::invalid_argument(fmt::format(message, std::forward<Args>(args)...));
+    throw Error(fmt::format(message, std::forward<Args>(args)...));
 }
 
-template <class... Args>
+template <class Error = std::invalid_argument, class... Args>
 void require(bool holds, fmt::format_string<Args...> message, Args&&... args)
 {
     if (!holds) {
-        refuse(message, std::forward<Args>(args)...);
+        refuse<Error>(message, std::forward<Args>(args)...);
     }
 }
 

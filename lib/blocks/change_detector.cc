@@ -1,7 +1,5 @@
-#include "blocks/outbox.h"
 #include "blocks/ports.h"
-#include "blocks/radio_tags.h"
-#include "blocks/roomy_input.h"
+#include "blocks/stream_block.h"
 #include "change/break_guard.h"
 
 #include <gnuradio/io_signature.h>
@@ -13,15 +11,15 @@
 namespace gr::kernelsense {
 namespace {
 
-class change_detector_impl : public change_detector, public roomy_input<>
+class change_detector_impl : public change_detector, public stream_block
 {
 public:
     change_detector_impl(sliding_detector detector, std::size_t vlen, double sample_rate,
                          double settle)
         : gr::sync_block("change_detector", sample_port(false, vlen),
                          gr::io_signature::make(0, 1, vlen * sizeof(float))),
-          roomy_input(vlen), d_vlen(vlen), d_outbox(*this, { "changes" }),
-          d_guard(sample_rate, {}, settle), d_detector(std::move(detector))
+          stream_block({ "changes" }, vlen), d_vlen(vlen), d_guard(sample_rate, {}, settle),
+          d_detector(std::move(detector))
     {
     }
 
@@ -37,48 +35,47 @@ public:
         return { d_detector.judged(), d_detector.lost(), d_guard.timeline.samples_lost() };
     }
 
-    int work(int count, gr_vector_const_void_star& input, gr_vector_void_star& output) override
+private:
+    void process(const stream_chunk& chunk, const std::vector<radio_mark>& marks,
+                 gr_vector_void_star& output) override
     {
-        const rows_view<float> vectors(static_cast<const float*>(input[0]), count, d_vlen);
-        std::vector<change_event> events;
-        d_outbox.attempt([&] { watch(vectors, events); });
-        const std::uint64_t hop = d_tags.hop();
-        for (change_event& event : events) {
+        if (!output.empty()) {
+            std::copy_n(chunk.items, chunk.count * d_vlen, static_cast<float*>(output[0]));
+        }
+        for (change_event& event : watch(chunk, marks)) {
             const std::uint64_t item = event.detected_at;
-            event.index *= hop;
-            event.detected_at = (item + 1) * hop - 1;
-            event.length *= hop;
+            event.index *= hop();
+            event.detected_at = (item + 1) * hop() - 1;
+            event.length *= hop();
             event.time = d_guard.timeline.time_at(event.index);
             event.frequency = d_guard.timeline.frequency_at(event.index).value_or(NAN);
-            d_outbox.publish("changes", to_pdu(event));
+            publish("changes", to_pdu(event));
             if (!output.empty()) {
-                add_item_tag(0, item, keys::change(), pmt::car(to_pdu(event)));
+                add_item_tag(0, nitems_written(0) + item - chunk.first, keys::change(),
+                             pmt::car(to_pdu(event)));
             }
         }
-        if (!output.empty()) {
-            std::copy_n(vectors.data, count * d_vlen, static_cast<float*>(output[0]));
-        }
-
-        constexpr std::uint64_t furthest_place = 4096; // vectors before its detection
-        const std::uint64_t end = nitems_read(0) + count;
-        d_guard.timeline.forget_before((end - std::min(end, furthest_place)) * hop);
-        d_outbox.status_when_due(end * hop, std::max(d_guard.rate(), 1000.0),
-                                 [this] { return counters(); });
-        d_outbox.finish_work(count);
-        return count;
+        constexpr double least_interval = 1000; // with no sample rate, a second is one vector
+        status_when_due(samples_read(), std::max(d_guard.rate(), least_interval),
+                        [this] { return counters(); });
     }
 
-private:
-    void watch(rows_view<float> vectors, std::vector<change_event>& events)
+    std::vector<change_event> watch(const stream_chunk& chunk,
+                                    const std::vector<radio_mark>& marks)
     {
+        constexpr std::uint64_t furthest_place = 4096; // vectors before its detection
         const std::lock_guard lock(d_mutex);
-        for (const radio_mark& mark : d_tags.read(*this, vectors.rows)) {
+        d_guard.timeline.forget_before((chunk.first - std::min(chunk.first, furthest_place)) *
+                                       hop());
+        for (const radio_mark& mark : marks) {
             d_guard.mark(mark);
         }
+        const rows_view<float> vectors(chunk.items, chunk.count, d_vlen);
+        std::vector<change_event> events;
         std::size_t done = 0;
         for (std::size_t i = 0; i < vectors.rows; ++i) {
-            const std::uint64_t start = (nitems_read(0) + i) * d_tags.hop();
-            const break_guard::verdict verdict = d_guard.check(start, start + d_tags.hop());
+            const std::uint64_t start = (chunk.first + i) * hop();
+            const break_guard::verdict verdict = d_guard.check(start, start + hop());
             if (verdict == break_guard::verdict::keep) {
                 continue;
             }
@@ -87,11 +84,10 @@ private:
             done = verdict == break_guard::verdict::skip ? i + 1 : i;
         }
         d_detector.push(vectors.slice(done, vectors.rows - done), events);
+        return events;
     }
 
     std::size_t d_vlen;
-    outbox d_outbox;
-    tag_reader d_tags;
     mutable std::mutex d_mutex;
     break_guard d_guard;
     sliding_detector d_detector;

@@ -1,5 +1,5 @@
+#include "base/require.h"
 #include "blocks/message_sink.h"
-#include "blocks/outbox.h"
 #include "blocks/pdu.h"
 #include "blocks/ports.h"
 
@@ -14,46 +14,39 @@ class event_merger_impl : public event_merger, public message_sink
 {
 public:
     explicit event_merger_impl(int confirm)
-        : gr::block("event_merger", no_ports(), no_ports()), message_sink({ "in" }, 1),
-          d_confirm(confirm), d_outbox(*this, { "events" })
+        : gr::block("event_merger", no_ports(), no_ports()),
+          message_sink({ "in" }, { "events" }, 1), d_confirm(confirm)
     {
         require(confirm >= 1, "confirm must be at least 1, not {}", confirm);
     }
 
 private:
-    struct mind {
+    struct channel_state {
         bool on = false;
-        int dissent = 0;
-        pmt::pmt_t first;
+        int contrary = 0; //!< windows in a row
+        pmt::pmt_t first; //!< of those
     };
 
-    void receive(std::size_t /*port*/, const pmt::pmt_t& message) override
+    void receive(std::size_t /*input*/, const pmt::pmt_t& message) override
     {
-        d_outbox.attempt([&] {
-            const decision d = decision_from(message);
-            if (d.verdict == state::invalid) {
-                return;
-            }
-            mind& m = d_channels[std::isfinite(d.frequency) ? d.frequency : 0];
-            m.dissent =
-                d.verdict == (m.on ? state::absent : state::present) ? m.dissent + 1 : 0;
-            m.first = m.dissent == 1 ? message : m.first;
-            if (m.dissent == d_confirm) {
-                m.on = !m.on;
-                m.dissent = 0;
-                d_outbox.publish("events",
-                                 pmt::cons(pmt::dict_add(pmt::car(m.first), keys::event(),
-                                                         pmt::intern(m.on ? "on" : "off")),
-                                           pmt::cdr(m.first)));
-            }
-        });
+        const decision d = decision_from(message);
+        if (d.verdict == state::invalid) {
+            return;
+        }
+        channel_state& c = d_channels[std::isfinite(d.frequency) ? d.frequency : 0];
+        c.contrary = d.verdict == (c.on ? state::absent : state::present) ? c.contrary + 1 : 0;
+        c.first = c.contrary == 1 ? message : c.first;
+        if (c.contrary == d_confirm) {
+            c.on = !c.on;
+            c.contrary = 0;
+            publish("events", pmt::cons(pmt::dict_add(pmt::car(c.first), keys::event(),
+                                                      pmt::intern(c.on ? "on" : "off")),
+                                        pmt::cdr(c.first)));
+        }
     }
 
-    void finish() override { d_outbox.wait_for_readers(); }
-
     int d_confirm;
-    outbox d_outbox;
-    std::map<double, mind> d_channels;
+    std::map<double, channel_state> d_channels;
 };
 
 } // namespace

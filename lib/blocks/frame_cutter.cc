@@ -7,16 +7,26 @@
 namespace gr::kernelsense {
 
 frame_cutter::frame_cutter(bool iq, std::size_t length, std::size_t hop)
-    : roomy_input(std::max(length, hop)), d_length(length), d_hop(hop), d_held{ {}, iq }
+    : stream_input(std::max(length, hop)), d_length(length), d_hop(hop), d_held{ {}, iq }
 {
     set_fixed_rate(false);
     set_tag_propagation_policy(TPP_DONT);
 }
 
+bool frame_cutter::start()
+{
+    if (const std::optional<stream_chunk> rescued = d_input.take_rescued()) {
+        d_held.append({ rescued->items, rescued->count, d_held.iq });
+        keep_tags(*rescued);
+    }
+    return stream_input::start();
+}
+
 std::size_t frame_cutter::samples_for(int frames) const
 {
     constexpr std::size_t in_any_buffer = 2048;
-    const std::size_t missing = (d_frames + frames - 1) * d_hop + d_length - d_read;
+    const std::uint64_t end = (d_frames + frames - 1) * d_hop + d_length;
+    const std::size_t missing = end - std::min(end, d_input.position());
     return frames > 1 ? missing : std::min(missing, in_any_buffer);
 }
 
@@ -25,19 +35,34 @@ void frame_cutter::forecast(int noutput_items, gr_vector_int& required)
     required[0] = static_cast<int>(std::min<std::size_t>(samples_for(noutput_items), INT_MAX));
 }
 
-void frame_cutter::move_tags(std::size_t count)
+void frame_cutter::keep_tags(const stream_chunk& chunk)
 {
-    if (d_read == 0) {
-        add_item_tag(0, nitems_written(0), keys::frame_hop(), pmt::from_uint64(d_hop));
+    d_tags.insert(d_tags.end(), chunk.tags.begin(), chunk.tags.end());
+}
+
+//! For the frames from `first` on, which have been cut but not yet produced.
+void frame_cutter::tag_frames(std::uint64_t first)
+{
+    const std::uint64_t written = nitems_written(0);
+    if (written == 0) {
+        const pmt::pmt_t hop = pmt::from_uint64(d_hop);
+        add_item_tag(0, 0, keys::frame_hop(), hop);
+        if (first > 0) { // for a reader that has only now been connected
+            add_item_tag(0, 0, keys::raw_tag(),
+                         raw_tag_value(first * d_hop, keys::frame_hop(), hop));
+        }
     }
-    std::vector<gr::tag_t> tags;
-    get_tags_in_window(tags, 0, 0, count);
-    for (const gr::tag_t& tag : tags) {
+    for (; !d_tags.empty(); d_tags.pop_front()) {
+        const gr::tag_t& tag = d_tags.front();
         const std::uint64_t frame =
             tag.offset < d_length ? 0 : (tag.offset - d_length) / d_hop + 1;
-        add_item_tag(0, frame, tag.key, tag.value, tag.srcid);
+        if (frame >= d_frames) {
+            break;
+        }
+        add_item_tag(0, written + frame - first, tag.key, tag.value, tag.srcid);
         if (is_radio_tag(tag)) {
-            add_item_tag(0, frame, keys::raw_tag(), raw_tag_value(tag));
+            add_item_tag(0, written + frame - first, keys::raw_tag(),
+                         raw_tag_value(tag.offset, tag.key, tag.value));
         }
     }
 }
@@ -45,35 +70,38 @@ void frame_cutter::move_tags(std::size_t count)
 int frame_cutter::work(int noutput_items, gr_vector_const_void_star& input,
                        gr_vector_void_star& output)
 {
-    const sample_view fresh(static_cast<const float*>(input[0]), samples_for(noutput_items),
-                            d_held.iq);
-    move_tags(fresh.size);
-    const std::uint64_t held_from = d_read - d_held.size();
-    const std::uint64_t end = d_read + fresh.size;
+    const auto count = static_cast<int>(samples_for(noutput_items));
+    const stream_chunk chunk = d_input.read(input[0], count);
+    const sample_view fresh(chunk.items, chunk.count, d_held.iq);
+    keep_tags(chunk);
+    const std::uint64_t held_from = chunk.first - d_held.size();
+    const std::uint64_t end = chunk.end();
     // Frames that began earlier are cut from the held samples, and the rest straight from the
     // input.
     d_held.append(fresh.slice(0, std::min(fresh.size, d_length)));
-    const auto samples_at = [&](std::uint64_t start, std::size_t count) {
-        return start < d_read ? d_held.view().slice(start - held_from, count)
-                              : fresh.slice(start - d_read, count);
+    const auto samples_at = [&](std::uint64_t start, std::size_t size) {
+        return start < chunk.first ? d_held.view().slice(start - held_from, size)
+                                   : fresh.slice(start - chunk.first, size);
     };
 
     const std::size_t item_floats = output_signature()->sizeof_stream_item(0) / sizeof(float);
     int made = 0;
-    for (; d_frames * d_hop + d_length <= end; ++d_frames, ++made) {
+    for (; made < noutput_items && d_frames * d_hop + d_length <= end; ++d_frames, ++made) {
         emit(samples_at(d_frames * d_hop, d_length),
              static_cast<float*>(output[0]) + made * item_floats);
     }
     const std::uint64_t next = std::min(d_frames * d_hop, end);
-    if (next < d_read) {
+    if (next < chunk.first) {
         d_held.data.erase(d_held.data.begin(),
                           d_held.data.begin() + (next - held_from) * fresh.width());
     } else {
         d_held.data.clear();
         d_held.append(samples_at(next, end - next));
     }
-    d_read = end;
-    consume_each(static_cast<int>(fresh.size));
+    if (made > 0) {
+        tag_frames(d_frames - made);
+    }
+    consume_each(d_input.release(count, false));
     produce(0, made);
     return WORK_CALLED_PRODUCE;
 }

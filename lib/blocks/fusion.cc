@@ -1,10 +1,11 @@
 #include "blocks/message_sink.h"
-#include "blocks/outbox.h"
 #include "blocks/pdu.h"
 #include "blocks/ports.h"
 #include "survey/decision_pool.h"
 
 #include <gnuradio/kernelsense/fusion.h>
+
+#include <fmt/format.h>
 
 #include <atomic>
 #include <thread>
@@ -31,8 +32,8 @@ class fusion_impl : public fusion, public message_sink
 {
 public:
     fusion_impl(int sensors, decision_pool pool)
-        : gr::block("fusion", no_ports(), no_ports()), message_sink(inlets(sensors), sensors),
-          d_pool(std::move(pool)), d_outbox(*this, { "decisions" })
+        : gr::block("fusion", no_ports(), no_ports()),
+          message_sink(inlets(sensors), { "decisions" }, sensors), d_pool(std::move(pool))
     {
         message_port_register_in(d_tick);
         set_msg_handler(d_tick, [this](const pmt::pmt_t&) { release(now()); });
@@ -46,10 +47,12 @@ public:
         d_ticker = std::thread([this] {
             while (d_ticking) {
                 std::this_thread::sleep_for(std::chrono::milliseconds(50));
-                _post(d_tick, pmt::PMT_T);
+                if (empty_p(d_tick)) {
+                    _post(d_tick, pmt::PMT_T);
+                }
             }
         });
-        return true;
+        return message_sink::start();
     }
 
     bool stop() override
@@ -67,35 +70,26 @@ private:
         }
     }
 
-    void receive(std::size_t port, const pmt::pmt_t& message) override
+    void receive(std::size_t input, const pmt::pmt_t& message) override
     {
-        d_outbox.attempt([&] {
-            ++(d_pool.add(static_cast<int>(port), decision_from(message), now())
-                   ? d_counters.judged
-                   : d_counters.lost);
-        });
+        const bool on_time = d_pool.add(static_cast<int>(input), decision_from(message), now());
+        ++(on_time ? d_counters.judged : d_counters.lost);
         release(now());
     }
 
-    void finish() override
-    {
-        release(INFINITY);
-        d_outbox.wait_for_readers();
-    }
+    void finish() override { release(INFINITY); }
 
     void release(double time)
     {
         for (const auto& [result, sensors] : d_pool.take_ready(time)) {
-            d_outbox.publish(
-                "decisions",
-                fields_of(result).add(keys::sensors(), std::uint64_t{ sensors }).pdu());
+            publish("decisions",
+                    fields_of(result).add(keys::sensors(), std::uint64_t{ sensors }).pdu());
         }
-        d_outbox.status_when_due(std::llround(now()), 1, [this] { return d_counters; });
+        status_when_due(std::llround(now()), 1, [this] { return d_counters; });
     }
 
     const pmt::pmt_t d_tick = pmt::intern("tick");
     decision_pool d_pool;
-    outbox d_outbox;
     sensing_counters d_counters;
     std::atomic<bool> d_ticking = false;
     std::thread d_ticker;

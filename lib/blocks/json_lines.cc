@@ -1,15 +1,15 @@
-#include <gnuradio/kernelsense/messages.h>
+#include "base/json.h"
 
-#include <nlohmann/json.hpp>
+#include <gnuradio/kernelsense/messages.h>
 
 namespace gr::kernelsense {
 
 namespace {
 
-using json = nlohmann::ordered_json;
+using nlohmann::ordered_json;
 
 // NOLINTNEXTLINE(misc-no-recursion): messages nest
-json to_json(const pmt::pmt_t& value)
+ordered_json to_json(const pmt::pmt_t& value)
 {
     if (pmt::is_symbol(value)) {
         return pmt::symbol_to_string(value);
@@ -30,7 +30,7 @@ json to_json(const pmt::pmt_t& value)
         return to_json(pmt::car(value));
     }
     if (pmt::is_dict(value)) {
-        json object = json::object();
+        ordered_json object = ordered_json::object();
         for (pmt::pmt_t rest = value; pmt::is_pair(rest) && pmt::is_pair(pmt::car(rest));
              rest = pmt::cdr(rest)) {
             const pmt::pmt_t key = pmt::caar(rest);
@@ -40,7 +40,7 @@ json to_json(const pmt::pmt_t& value)
         return object;
     }
     if (pmt::is_vector(value) || pmt::is_tuple(value)) {
-        json array = json::array();
+        ordered_json array = ordered_json::array();
         for (std::size_t i = 0; i < pmt::length(value); ++i) {
             array.push_back(to_json(pmt::is_vector(value) ? pmt::vector_ref(value, i)
                                                           : pmt::tuple_ref(value, i)));
@@ -52,9 +52,6 @@ json to_json(const pmt::pmt_t& value)
 
 } // namespace
 
-std::string to_json_line(const pmt::pmt_t& message)
-{
-    return to_json(message).dump(-1, ' ', false, json::error_handler_t::replace);
-}
+std::string to_json_line(const pmt::pmt_t& message) { return text_of(to_json(message)); }
 
 } // namespace gr::kernelsense

@@ -1,43 +1,34 @@
 #pragma once
 
-#include "base/require.h"
-#include "blocks/outbox.h"
-
-#include <gnuradio/block.h>
+#include "blocks/mailbox.h"
 
 namespace gr::kernelsense {
 
-//! A block with only message ports. GNU Radio would end it with the first of its producers.
-class message_sink : virtual public gr::block
+//! The base of blocks with only message ports. They end with the last of their senders, where
+//! GNU Radio would end them with the first.
+class message_sink : virtual public gr::block, public mailbox
 {
-protected:
-    message_sink(const std::vector<std::string>& ports, int producers) : d_running(producers)
-    {
-        require(producers >= 1, "producers must be at least 1, not {}", producers);
-        for (std::size_t i = 0; i < ports.size(); ++i) {
-            message_port_register_in(pmt::intern(ports[i]));
-            set_msg_handler(pmt::intern(ports[i]),
-                            [this, i](const pmt::pmt_t& message) { receive(i, message); });
-        }
-        set_msg_handler(pmt::intern("system"), [this, ports](const pmt::pmt_t& message) {
-            if (--d_running > 0 || outbox::any_feeds(*this)) {
-                return;
-            }
-            for (std::size_t i = 0; i < ports.size(); ++i) {
-                while (const pmt::pmt_t late = delete_head_nowait(pmt::intern(ports[i]))) {
-                    receive(i, late);
-                }
-            }
-            finish();
-            system_handler(message);
-        });
-    }
+public:
+    bool check_topology(int inputs, int outputs) override;
+    bool start() override;
 
-    virtual void receive(std::size_t port, const pmt::pmt_t& message) = 0;
+protected:
+    //! It waits for at least so many `senders` to end, since other modules' are not known.
+    message_sink(const std::vector<std::string>& inputs,
+                 const std::vector<const char*>& outputs, int senders);
+
+    virtual void receive(std::size_t input, const pmt::pmt_t& message) = 0;
+    //! Called when the last message has been received.
     virtual void finish() {}
 
 private:
-    int d_running;
+    void note_end(const pmt::pmt_t& message);
+    void pause() override;
+
+    std::vector<pmt::pmt_t> d_inputs;
+    int d_least_senders;
+    int d_ends = 0;
+    std::uint64_t d_dropped = 0; //!< and not yet reported
 };
 
 } // namespace gr::kernelsense

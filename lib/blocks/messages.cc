@@ -2,6 +2,24 @@
 #include "blocks/pdu.h"
 
 namespace gr::kernelsense {
+namespace {
+
+std::string text_in(const pmt::pmt_t& value)
+{
+    return pmt::is_symbol(value) ? pmt::symbol_to_string(value) : "";
+}
+
+// A field that is missing, or of another type, reads as unknown.
+void read(const pmt::pmt_t& value, double& out) { out = number_of(value); }
+void read(const pmt::pmt_t& value, bool& out) { out = value == pmt::PMT_T; }
+void read(const pmt::pmt_t& value, std::string& out) { out = text_in(value); }
+void read(const pmt::pmt_t& value, reason& out) { out = reason_named(text_in(value)); }
+void read(const pmt::pmt_t& value, std::uint64_t& out)
+{
+    out = static_cast<std::uint64_t>(std::fmin(std::fmax(number_of(value), 0), largest_count));
+}
+
+} // namespace
 
 double number_of(const pmt::pmt_t& value)
 {
@@ -11,26 +29,42 @@ double number_of(const pmt::pmt_t& value)
     return pmt::is_real(value) || pmt::is_integer(value) ? pmt::to_double(value) : NAN;
 }
 
+#define KERNELSENSE_ADD(name, ...) fields.add(keys::name(), from.name);
+
+pdu_builder& pdu_builder::add(const pmt::pmt_t& key, const std::vector<band_change>& bands)
+{
+    const pmt::pmt_t list = pmt::make_vector(bands.size(), pmt::PMT_NIL);
+    for (std::size_t i = 0; i < bands.size(); ++i) {
+        const band_change& from = bands[i];
+        pdu_builder fields;
+        KERNELSENSE_BAND_FIELDS(KERNELSENSE_ADD)
+        pmt::vector_set(list, i, fields.dict());
+    }
+    return add(key, list);
+}
+
+pdu_builder fields_of(const decision& from)
+{
+    pdu_builder fields;
+    fields.add(keys::state(), name_of(from.verdict));
+    KERNELSENSE_DECISION_FIELDS(KERNELSENSE_ADD)
+    return fields;
+}
+
 pmt::pmt_t to_pdu(const decision& d) { return fields_of(d).pdu(); }
 
-pdu_builder fields_of(const decision& d)
+pmt::pmt_t to_pdu(const change_event& from)
 {
-    return pdu_builder()
-        .add(keys::state(), name_of(d.verdict))
-        .add(keys::reason(), d.reason)
-        .add(keys::start(), d.start)
-        .add(keys::length(), d.length)
-        .add(keys::time(), d.time)
-        .add(keys::duration(), d.duration)
-        .add(keys::frequency(), d.frequency)
-        .add(keys::p_value(), d.p_value)
-        .add(keys::statistic(), d.statistic)
-        .add(keys::threshold(), d.threshold)
-        .add(keys::snr_db(), d.snr_db)
-        .add(keys::offset(), d.offset)
-        .add(keys::level_db(), d.level_db)
-        .add(keys::pilot_only(), d.pilot_only)
-        .add(keys::match(), d.match);
+    pdu_builder fields;
+    KERNELSENSE_CHANGE_FIELDS(KERNELSENSE_ADD, KERNELSENSE_ADD)
+    return fields.pdu();
+}
+
+pmt::pmt_t to_pdu(const sensing_counters& from)
+{
+    pdu_builder fields;
+    KERNELSENSE_COUNTER_FIELDS(KERNELSENSE_ADD)
+    return fields.pdu();
 }
 
 decision decision_from(const pmt::pmt_t& pdu)
@@ -39,66 +73,13 @@ decision decision_from(const pmt::pmt_t& pdu)
     const auto field = [&](const pmt::pmt_t& key) {
         return pmt::dict_ref(pmt::car(pdu), key, pmt::PMT_NIL);
     };
-    const auto text = [&](const pmt::pmt_t& key) {
-        return pmt::is_symbol(field(key)) ? pmt::symbol_to_string(field(key)) : "";
-    };
-    const auto count = [&](const pmt::pmt_t& key) {
-        return static_cast<std::uint64_t>(std::fmin(std::fmax(number_of(field(key)), 0), 1e19));
-    };
     decision d;
     for (const state s : { state::absent, state::present, state::other }) {
-        d.verdict = text(keys::state()) == name_of(s) ? s : d.verdict;
+        d.verdict = text_in(field(keys::state())) == name_of(s) ? s : d.verdict;
     }
-    d.reason = text(keys::reason());
-    d.match = text(keys::match());
-    d.start = count(keys::start());
-    d.length = count(keys::length());
-    for (const auto& [key, value] : { std::pair(keys::time(), &d.time),
-                                      { keys::duration(), &d.duration },
-                                      { keys::frequency(), &d.frequency },
-                                      { keys::p_value(), &d.p_value },
-                                      { keys::statistic(), &d.statistic },
-                                      { keys::threshold(), &d.threshold },
-                                      { keys::snr_db(), &d.snr_db },
-                                      { keys::offset(), &d.offset },
-                                      { keys::level_db(), &d.level_db } }) {
-        *value = number_of(field(key));
-    }
-    d.pilot_only = field(keys::pilot_only()) == pmt::PMT_T;
+#define KERNELSENSE_READ(name, ...) read(field(keys::name()), d.name);
+    KERNELSENSE_DECISION_FIELDS(KERNELSENSE_READ)
     return d;
-}
-
-pmt::pmt_t to_pdu(const change_event& event)
-{
-    const pmt::pmt_t bands = pmt::make_vector(event.bands.size(), pmt::PMT_NIL);
-    for (std::size_t i = 0; i < event.bands.size(); ++i) {
-        const band_change& band = event.bands[i];
-        pmt::vector_set(bands, i,
-                        pdu_builder()
-                            .add(keys::low(), band.low)
-                            .add(keys::high(), band.high)
-                            .add(keys::change_db(), band.change_db)
-                            .dict());
-    }
-    return pdu_builder()
-        .add(keys::index(), event.index)
-        .add(keys::detected_at(), event.detected_at)
-        .add(keys::length(), event.length)
-        .add(keys::time(), event.time)
-        .add(keys::frequency(), event.frequency)
-        .add(keys::statistic(), event.statistic)
-        .add(keys::threshold(), event.threshold)
-        .add(keys::bands(), bands)
-        .pdu();
-}
-
-pmt::pmt_t to_pdu(const sensing_counters& counters)
-{
-    return pdu_builder()
-        .add(keys::judged(), counters.judged)
-        .add(keys::lost(), counters.lost)
-        .add(keys::samples_lost(), counters.samples_lost)
-        .pdu();
 }
 
 pmt::pmt_t to_pdu(const signal_template& t)

@@ -29,6 +29,15 @@ public:
     {
         return add(key, pmt::intern(value));
     }
+    pdu_builder& add(const pmt::pmt_t& key, const reason& value)
+    {
+        return add(key, name_of(value));
+    }
+    pdu_builder& add(const pmt::pmt_t& key, std::optional<std::uint64_t> value)
+    {
+        return value ? add(key, *value) : add(key, double{ NAN });
+    }
+    pdu_builder& add(const pmt::pmt_t& key, const std::vector<band_change>& bands);
 
     pmt::pmt_t dict() const
     {
@@ -45,6 +54,8 @@ private:
 };
 
 pdu_builder fields_of(const decision& d);
+
+constexpr double largest_count = 1e19; //!< that fits a uint64
 
 //! A number of any PMT type, or NaN.
 double number_of(const pmt::pmt_t& value);

@@ -2,19 +2,9 @@
 
 #include "base/require.h"
 
-#include <gnuradio/block_detail.h>
-#include <gnuradio/buffer.h>
-#include <gnuradio/buffer_reader.h>
 #include <gnuradio/io_signature.h>
 
 namespace gr::kernelsense {
-
-stream_input input_state(gr::block& block)
-{
-    const gr::buffer_reader_sptr input = block.detail()->input(0);
-    const gr::thread::scoped_lock lock(*input->mutex());
-    return { input->items_available(), input->done() };
-}
 
 gr::io_signature::sptr sample_port(bool iq, std::size_t vlen)
 {

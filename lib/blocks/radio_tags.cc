@@ -2,8 +2,6 @@
 
 #include "blocks/pdu.h"
 
-#include <gnuradio/block_detail.h>
-
 #include <map>
 
 namespace gr::kernelsense {
@@ -15,7 +13,7 @@ void note(radio_mark& mark, const pmt::pmt_t& key, const pmt::pmt_t& value)
     if (key == keys::rx_time() && pmt::is_tuple(value) && pmt::length(value) == 2) {
         const double seconds = number_of(pmt::tuple_ref(value, 0));
         const double fraction = number_of(pmt::tuple_ref(value, 1));
-        if (seconds >= 0 && seconds < 1e18 && std::isfinite(fraction)) {
+        if (seconds >= 0 && seconds < largest_count / 2 && std::isfinite(fraction)) {
             mark.time = { static_cast<std::uint64_t>(seconds), fraction };
         }
     } else if (key == keys::rx_rate() && std::isfinite(number)) {
@@ -27,6 +25,12 @@ void note(radio_mark& mark, const pmt::pmt_t& key, const pmt::pmt_t& value)
     }
 }
 
+bool is_raw_tag(const gr::tag_t& tag)
+{
+    return tag.key == keys::raw_tag() && pmt::is_tuple(tag.value) &&
+           pmt::length(tag.value) == 3 && pmt::is_uint64(pmt::tuple_ref(tag.value, 0));
+}
+
 } // namespace
 
 bool is_radio_tag(const gr::tag_t& tag)
@@ -35,19 +39,17 @@ bool is_radio_tag(const gr::tag_t& tag)
            tag.key == keys::rx_freq() || tag.key == keys::rx_gap();
 }
 
-pmt::pmt_t raw_tag_value(const gr::tag_t& tag)
+pmt::pmt_t raw_tag_value(std::uint64_t sample, const pmt::pmt_t& key, const pmt::pmt_t& value)
 {
-    return pmt::make_tuple(pmt::from_uint64(tag.offset), tag.key, tag.value);
+    return pmt::make_tuple(pmt::from_uint64(sample), key, value);
 }
 
-std::vector<radio_mark> tag_reader::read(gr::block& reader, std::size_t items)
+std::vector<radio_mark> tag_reader::marks_in(const std::vector<gr::tag_t>& tags)
 {
-    std::vector<gr::tag_t> tags;
-    reader.detail()->get_tags_in_range(tags, 0, reader.nitems_read(0),
-                                       reader.nitems_read(0) + items, reader.unique_id());
+    constexpr double longest_hop = 1e9;
     for (const gr::tag_t& tag : tags) {
         if (tag.key == keys::frame_hop() && number_of(tag.value) >= 1 &&
-            number_of(tag.value) <= 1e9) {
+            number_of(tag.value) <= longest_hop) {
             d_hop = static_cast<std::size_t>(number_of(tag.value));
             d_framed = true;
         }
@@ -56,11 +58,16 @@ std::vector<radio_mark> tag_reader::read(gr::block& reader, std::size_t items)
     for (const gr::tag_t& tag : tags) {
         if (!d_framed && is_radio_tag(tag)) {
             note(by_index[tag.offset * d_hop], tag.key, tag.value);
-        } else if (tag.key == keys::raw_tag() && pmt::is_tuple(tag.value) &&
-                   pmt::length(tag.value) == 3 &&
-                   pmt::is_uint64(pmt::tuple_ref(tag.value, 0))) {
-            note(by_index[pmt::to_uint64(pmt::tuple_ref(tag.value, 0))],
-                 pmt::tuple_ref(tag.value, 1), pmt::tuple_ref(tag.value, 2));
+        } else if (is_raw_tag(tag)) {
+            const std::uint64_t sample = pmt::to_uint64(pmt::tuple_ref(tag.value, 0));
+            const pmt::pmt_t key = pmt::tuple_ref(tag.value, 1);
+            if (key ==
+                keys::frame_hop()) { // after a restart: the sample that starts this frame
+                d_framer_lead = sample - std::min<std::uint64_t>(sample, tag.offset * d_hop);
+            } else {
+                note(by_index[sample - std::min(sample, d_framer_lead)], key,
+                     pmt::tuple_ref(tag.value, 2));
+            }
         }
     }
     std::vector<radio_mark> marks;

@@ -27,7 +27,7 @@ private:
     }
 
     std::size_t d_bins;
-    frame_spectrum d_spectrum;
+    frame_psd d_spectrum;
 };
 
 } // namespace

@@ -1,8 +1,8 @@
 #include "base/require.h"
-#include "blocks/outbox.h"
 #include "blocks/ports.h"
-#include "blocks/radio_tags.h"
+#include "blocks/stream_block.h"
 #include "blocks/unframer.h"
+#include "evidence/gated_recording.h"
 
 #include <gnuradio/kernelsense/messages.h>
 #include <gnuradio/kernelsense/template_learner.h>
@@ -13,23 +13,26 @@
 namespace gr::kernelsense {
 namespace {
 
-class template_learner_impl : public template_learner
+class template_learner_impl : public template_learner, public stream_block
 {
 public:
     template_learner_impl(bool iq, double sample_rate, learning_settings settings,
-                          std::size_t samples, std::string path, bool at_start,
+                          std::size_t samples, std::filesystem::path path, bool at_start,
                           std::size_t vlen)
         : gr::sync_block("template_learner", sample_port(iq, vlen), no_ports()),
-          d_sample_rate(sample_rate), d_settings(std::move(settings)), d_wanted(samples),
-          d_path(std::move(path)), d_outbox(*this, { "template" }), d_tags(vlen),
+          stream_block({ "template" }, vlen, vlen), d_sample_rate(sample_rate),
+          d_settings(std::move(settings)), d_wanted(samples), d_path(std::move(path)),
           d_unframe(iq, vlen),
           d_timeline(sample_rate, d_settings.center_frequency, default_settle),
           d_requested(at_start)
     {
-        require(samples >= 2048, "the learner needs at least 2048 samples, not {}", samples);
+        require(samples >= least_samples, "the learner needs at least {} samples, not {}",
+                least_samples, samples);
         fresh_learner(); // checks the settings now, not in work()
-        message_port_register_in(pmt::intern("learn"));
-        set_msg_handler(pmt::intern("learn"), [this](const pmt::pmt_t&) { learn(); });
+        if (!d_path.empty()) {
+            signal_template::check_destination(d_path);
+        }
+        add_input("learn", [this](const pmt::pmt_t&) { learn(); });
     }
 
     void learn() override { d_requested = true; }
@@ -40,20 +43,32 @@ public:
         return d_learned;
     }
 
-    int work(int count, gr_vector_const_void_star& input,
-             gr_vector_void_star& /*output*/) override
+    //! A flowgraph that is stopped early still leaves a template, from what there was. One that
+    //! is only locked will go on, so the template is not handed over yet.
+    bool stop() override
     {
+        if (d_learner && d_taken > 0) {
+            attempt([this] { keep(d_learner->finish()); });
+        }
+        return true;
+    }
 
-        for (const radio_mark& mark : d_tags.read(*this, count)) {
+private:
+    void process(const stream_chunk& chunk, const std::vector<radio_mark>& marks,
+                 gr_vector_void_star& /*output*/) override
+    {
+        constexpr std::size_t piece_size = 4096; // what one break in the stream costs
+        d_timeline.forget_before(d_index - d_piece.size());
+        for (const radio_mark& mark : marks) {
             d_timeline.mark(mark);
         }
-        sample_view samples = d_unframe(input[0], count, d_tags.hop());
-        d_outbox.attempt([&] {
+        sample_view samples = d_unframe(chunk.items, chunk.count, hop());
+        attempt([&] {
             if (d_requested.exchange(false)) {
                 restart();
             }
             while (d_learner && samples.size > 0) {
-                const std::size_t piece = std::min<std::size_t>(4096, d_wanted - d_taken);
+                const std::size_t piece = std::min(piece_size, d_wanted - d_taken);
                 const std::size_t taken = std::min(samples.size, piece - d_piece.size());
                 d_piece.append(samples.slice(0, taken));
                 samples = samples.slice(taken, samples.size - taken);
@@ -64,29 +79,23 @@ public:
             }
         });
         d_index += samples.size;
-        d_timeline.forget_before(d_index - d_piece.size());
-        d_outbox.finish_work(count);
-        return count;
     }
 
-    //! A stream that ends early still leaves its template, from what there was.
-    bool stop() override
+    void finish() override
     {
-        if (d_learner && d_taken > 0) {
+        if (d_learner) {
             d_learner->push(d_piece.view());
-            d_outbox.attempt([this] { finish(); });
+            hand_over();
         }
-        return true;
     }
 
-private:
     learner fresh_learner()
     {
         learning_settings settings = d_settings;
         settings.center_frequency = d_timeline.frequency_at(d_index);
         if (d_unframe.length() > 1 && settings.how != method::spectral) {
             settings.frame = d_unframe.length();
-            settings.hop = d_tags.hop();
+            settings.hop = hop();
         }
         return { d_sample_rate, settings };
     }
@@ -110,18 +119,23 @@ private:
         }
         d_piece.data.clear();
         if (d_taken == d_wanted) {
-            finish();
+            hand_over();
         }
     }
 
-    void finish()
+    void hand_over()
     {
         const signal_template result = std::exchange(d_learner, std::nullopt)->finish();
+        attempt([&] { keep(result); }); // a full disk must not cost the detector its template
+        publish("template", to_pdu(result));
+    }
+
+    void keep(const signal_template& result)
+    {
         {
             const std::lock_guard lock(d_mutex);
             d_learned = result;
         }
-        d_outbox.publish("template", to_pdu(result));
         if (!d_path.empty()) {
             result.save(d_path);
         }
@@ -130,9 +144,7 @@ private:
     double d_sample_rate;
     learning_settings d_settings;
     std::size_t d_wanted;
-    std::string d_path;
-    outbox d_outbox;
-    tag_reader d_tags;
+    std::filesystem::path d_path;
     unframer d_unframe;
     radio_timeline d_timeline;
     std::atomic<bool> d_requested;
@@ -149,8 +161,9 @@ private:
 
 template_learner::sptr template_learner::make(bool iq, double sample_rate,
                                               const learning_settings& settings,
-                                              std::size_t samples, const std::string& path,
-                                              bool at_start, std::size_t vlen)
+                                              std::size_t samples,
+                                              const std::filesystem::path& path, bool at_start,
+                                              std::size_t vlen)
 {
     return gnuradio::make_block_sptr<template_learner_impl>(iq, sample_rate, settings, samples,
                                                             path, at_start, vlen);

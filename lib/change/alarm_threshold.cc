@@ -11,16 +11,16 @@ constexpr std::size_t most_peaks = 25;
 
 //! Minus the log of the tail of a Gamma law with this skewness, at z deviations, to first
 //! order.
-double gamma_surprise(double z, double skew)
+double gamma_neg_log_p(double z, double skew)
 {
     return (skew * z / 2 - std::log1p(skew * z / 2)) * 4 / (skew * skew);
 }
 
-double gamma_score(double surprise, double skew)
+double gamma_score(double neg_log_p, double skew)
 {
-    double z = std::sqrt(2 * surprise) + surprise * skew / 2;
+    double z = std::sqrt(2 * neg_log_p) + neg_log_p * skew / 2;
     for (int newton = 0; newton < 6; ++newton) {
-        z -= (gamma_surprise(z, skew) - surprise) * (1 + skew * z / 2) / z;
+        z -= (gamma_neg_log_p(z, skew) - neg_log_p) * (1 + skew * z / 2) / z;
     }
     return z;
 }
@@ -93,17 +93,17 @@ void alarm_threshold::update()
     const double third = sums[3] / steps - d_mean * (3 * variance + d_mean * d_mean);
     // The statistic is bounded, so its tail is lighter than its skewness suggests.
     const double skew = std::clamp(0.7 * third / std::pow(deviation, 3), 0.1, 2.0);
-    const auto surprise = [&](double peak) {
-        return gamma_surprise(std::max(0.0, peak - d_mean) / deviation, skew);
+    const auto neg_log_p = [&](double peak) {
+        return gamma_neg_log_p(std::max(0.0, peak - d_mean) / deviation, skew);
     };
 
     const auto count = std::clamp<std::size_t>(
         static_cast<std::size_t>(steps / (2 * d_memory + 4) / 3), 2, most_peaks - 1);
     const auto k = static_cast<double>(std::min(count, peaks.size() - 1));
-    const double base = surprise(peaks[static_cast<std::size_t>(k)]);
+    const double base = neg_log_p(peaks[static_cast<std::size_t>(k)]);
     double excess = 0;
     for (std::size_t i = 0; i < static_cast<std::size_t>(k); ++i) {
-        excess += surprise(peaks[i]) - base;
+        excess += neg_log_p(peaks[i]) - base;
     }
     constexpr double prior_peaks = 8;
     const double slope =

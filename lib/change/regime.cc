@@ -21,7 +21,10 @@ constexpr index_t typical_reference = 24; // with fewer, the statistic is wilder
 regime::regime(const change_settings& settings, rows_view<double> sample)
     : d_settings(settings), d_kernel(settings, sample),
       d_sums(view_length(settings), 2 * settings.window),
-      d_step(is_one_of(settings.statistic, { "kdr", "kcd", "mmd_linear_time" }) ? 4 : 1),
+      d_step(is_one_of(settings.statistic, { test_statistic::kdr, test_statistic::kcd,
+                                             test_statistic::mmd_linear_time })
+                 ? 4
+                 : 1),
       d_embedded(2 * view_length(settings) + 4 * batch, d_kernel.width()),
       d_packed(d_kernel.no_columns()), d_gram(batch, d_embedded.rows())
 {
@@ -202,13 +205,13 @@ double regime::fitted_statistic(rows_view<double> in_view, index_t window)
     in_view = in_view.slice(in_view.rows - window - reference, window + reference);
     const matrix<double> gram = d_kernel.gram(in_view);
     const double spread = std::max(d_recent_spread, 1e-12 * d_kernel.resolution());
-    if (d_settings.statistic == "mmd_linear_time") {
+    if (d_settings.statistic == test_statistic::mmd_linear_time) {
         return linear_time_terms(pairs_in(gram), reference, window, true).mean() *
                std::sqrt(window) / spread;
     }
     splits s = splits::observed(reference, window);
     std::swap(s.first, s.second); // the ratio is that of the new to the old
-    const double value = d_settings.statistic == "kdr"
+    const double value = d_settings.statistic == test_statistic::kdr
                              ? density_ratio(gram)(s)[0]
                              : trimmed_mean_distance(gram, s, test_options().nu)[0] / spread;
     return std::sqrt(std::max(0.0, value) * window);

@@ -11,7 +11,8 @@ namespace {
 Eigen::RowVectorXd column_scales(const change_settings& settings, rows_view<double> sample,
                                  const doubles& deviations)
 {
-    const bool asked = settings.standardize == true || settings.statistic == "hotelling";
+    const bool asked =
+        settings.standardize == true || settings.statistic == test_statistic::hotelling;
     const auto spread_widely = [](const doubles& spreads) {
         return spreads.maxCoeff() > 10 * (spreads > 0).select(spreads, INFINITY).minCoeff();
     };
@@ -38,8 +39,9 @@ Eigen::RowVectorXd column_scales(const change_settings& settings, rows_view<doub
 regime_kernel::regime_kernel(const change_settings& settings, rows_view<double> sample)
     : d_origin(Eigen::RowVectorXd::Zero(sample.cols)),
       d_scale(Eigen::RowVectorXd::Ones(sample.cols)),
-      d_kernel(settings.similarity.value_or(
-          settings.statistic == "hotelling" ? kernel::linear() : kernel::gaussian())),
+      d_kernel(settings.similarity.value_or(settings.statistic == test_statistic::hotelling
+                                                ? kernel::linear()
+                                                : kernel::gaussian())),
       d_landmarks(kernel::linear())
 {
     const Eigen::RowVectorXd mean = matrix_of(sample).colwise().mean();
@@ -72,7 +74,9 @@ regime_kernel::regime_kernel(const change_settings& settings, rows_view<double> 
     const doubles steps = steps_between(scaled);
     d_usual_step = std::max(steps.mean(), 1e-9 * scaled.norm() + 1e-300);
     d_mostly_equal = constant || quantile(steps, 0.5) == 0;
-    if ((settings.statistic != "kfda" && settings.statistic != "hotelling") || d_mostly_equal) {
+    if ((settings.statistic != test_statistic::kfda &&
+         settings.statistic != test_statistic::hotelling) ||
+        d_mostly_equal) {
         return;
     }
 

@@ -22,9 +22,7 @@ public:
     engine(std::size_t dimensions, const change_settings& settings)
         : d_settings(settings), d_dimensions(dimensions)
     {
-        require_one_of(
-            "statistic", settings.statistic,
-            { "mmd", "mmd_biased", "mmd_linear_time", "kfda", "hotelling", "kdr", "kcd" });
+        require_two_sample(settings.statistic);
         require(dimensions >= 1 && dimensions <= 65536,
                 "vectors must have from 1 to 65536 dimensions, not {}", dimensions);
         require(
@@ -87,6 +85,7 @@ public:
 
     std::optional<regime> current;
     std::uint64_t lost = 0;
+    std::uint64_t watched = 0;
 
 private:
     enum class stage { on_trial, young, settled };
@@ -118,6 +117,9 @@ private:
                                ? current->watch(view_of(d_vectors).slice(row, count),
                                                 events != nullptr, d_stage == stage::on_trial)
                                : std::nullopt;
+        if (current && events != nullptr) {
+            watched += alarm ? alarm->row + 1 : count;
+        }
         if (alarm && events != nullptr) {
             change_event& event = events->emplace_back();
             event.index = d_indices[row + alarm->row + 1 - alarm->changed];
@@ -196,6 +198,7 @@ void sliding_detector::set_run_length(double run_length)
 }
 std::uint64_t sliding_detector::judged() const { return d_engine->seen() - d_engine->lost; }
 std::uint64_t sliding_detector::lost() const { return d_engine->lost; }
+std::uint64_t sliding_detector::watched() const { return d_engine->watched; }
 
 double sliding_detector::distance(std::size_t window) const
 {

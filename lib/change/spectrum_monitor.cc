@@ -1,8 +1,8 @@
 #include "base/cut.h"
 #include "change/break_guard.h"
 #include "change/drift_watch.h"
-#include "dsp/spectrogram.h"
 #include "dsp/smoothing.h"
+#include "dsp/spectrogram.h"
 
 #include <deque>
 #include <utility>
@@ -103,6 +103,11 @@ public:
         }
     }
 
+    std::uint64_t watched() const
+    {
+        return d_watched_before + (d_levels.empty() ? 0 : d_levels[0].detector.watched());
+    }
+
     break_guard guard;
     std::uint64_t judged = 0;
     std::uint64_t lost = 0;
@@ -110,6 +115,7 @@ public:
 private:
     void build()
     {
+        d_watched_before = watched();
         d_levels.clear();
         // Up to spectra of about a second. Slower changes are the drift watch's.
         for (std::uint64_t span = d_spectrum.frame();
@@ -119,7 +125,8 @@ private:
             const auto after_alarm = static_cast<index_t>(32 * d_spectrum.frame() / span);
             d_levels.push_back(
                 { span, features, after_alarm,
-                  sliding_detector(features, { level_window, "mmd", 1e6, {}, true }) });
+                  sliding_detector(features,
+                                   { level_window, test_statistic::mmd, 1e6, {}, true }) });
         }
         d_drift.emplace(d_levels.back().span / guard.rate());
         set_false_alarms_per_hour(d_settings.false_alarms_per_hour);
@@ -260,10 +267,11 @@ private:
     };
 
     monitor_settings d_settings;
-    frame_spectrum d_spectrum;
+    frame_psd d_spectrum;
     sample_buffer d_partial;
     floats d_power;
     std::uint64_t d_next_sample = 0;
+    std::uint64_t d_watched_before = 0; //!< at earlier tunings
     std::vector<level> d_levels;
     std::optional<drift_watch> d_drift;
     std::optional<reported> d_last;
@@ -289,7 +297,8 @@ void spectrum_monitor::set_false_alarms_per_hour(double rate)
 }
 std::uint64_t spectrum_monitor::judged() const { return d_engine->judged; }
 std::uint64_t spectrum_monitor::lost() const { return d_engine->lost; }
-std::uint64_t spectrum_monitor::samples_lost() const
+std::uint64_t spectrum_monitor::watched() const { return d_engine->watched(); }
+std::optional<std::uint64_t> spectrum_monitor::samples_lost() const
 {
     return d_engine->guard.timeline.samples_lost();
 }

@@ -21,6 +21,14 @@ int rows_for(index_t size)
     return size == 1 << 18 ? 8 : 1;
 }
 
+// A plan may run on another output only if that is aligned as the first is: to 64 bytes.
+constexpr index_t aligned_bins = 8;
+
+bool is_iq(fourier::direction kind)
+{
+    return kind == fourier::direction::iq_forward || kind == fourier::direction::iq_backward;
+}
+
 fftwf_complex* for_fftw(void* values) { return static_cast<fftwf_complex*>(values); }
 
 } // namespace
@@ -31,11 +39,11 @@ void fourier::destroy_plan::operator()(fftwf_plan_s* old) const
     fftwf_destroy_plan(old);
 }
 
-fourier::fourier(index_t size, direction kind)
+fourier::fourier(index_t size, direction kind, index_t outputs)
+    : d_kind(kind), d_bin_count(is_iq(kind) ? size : size / 2 + 1),
+      d_stride((d_bin_count + aligned_bins - 1) / aligned_bins * aligned_bins),
+      d_samples(is_iq(kind) ? 2 * size : size), d_bins(d_stride * outputs)
 {
-    const bool iq = kind == direction::iq_forward || kind == direction::iq_backward;
-    d_samples.resize(iq ? 2 * size : size);
-    d_bins.resize(iq ? size : size / 2 + 1);
     const int n = static_cast<int>(size);
     auto* iq_samples = for_fftw(d_samples.data());
     auto* bins = for_fftw(d_bins.data());
@@ -63,7 +71,7 @@ fourier::fourier(index_t size, direction kind)
 
 void fourier::plan_in_two_steps(int rows)
 {
-    const int length = static_cast<int>(d_bins.size()) / rows;
+    const int length = static_cast<int>(d_bin_count) / rows;
     fftwf_complex* bins = for_fftw(d_bins.data());
     d_plan.reset(fftwf_plan_many_dft(1, &length, rows, for_fftw(d_samples.data()), nullptr,
                                      rows, 1, bins, nullptr, 1, length, FFTW_FORWARD,
@@ -72,23 +80,31 @@ void fourier::plan_in_two_steps(int rows)
                                             nullptr, length, 1, FFTW_FORWARD, FFTW_ESTIMATE));
     for (int row = 1; row < rows; ++row) { // the first row's would all be one
         for (int k = 0; k < length; ++k) {
-            d_twiddles.emplace_back(std::polar(1.0, -2 * pi * row * k / d_bins.size()));
+            d_twiddles.emplace_back(std::polar(1.0, -2 * pi * row * k / d_bin_count));
         }
     }
 }
 
-void fourier::execute()
+void fourier::execute(index_t output)
 {
-    fftwf_execute(d_plan.get());
+    std::complex<float>* bins = d_bins.data() + output * d_stride;
+    if (d_kind == direction::iq_forward) {
+        fftwf_execute_dft(d_plan.get(), for_fftw(d_samples.data()), for_fftw(bins));
+    } else if (d_kind == direction::real_forward) {
+        fftwf_execute_dft_r2c(d_plan.get(), d_samples.data(), for_fftw(bins));
+    } else {
+        fftwf_execute(d_plan.get());
+    }
     if (d_second_plan) {
-        std::complex<float>* turned = d_bins.data() + (d_bins.size() - d_twiddles.size());
+        std::complex<float>* turned = bins + (d_bin_count - d_twiddles.size());
         volk_32fc_x2_multiply_32fc(turned, turned, d_twiddles.data(), d_twiddles.size());
-        fftwf_execute(d_second_plan.get());
+        fftwf_execute_dft(d_second_plan.get(), for_fftw(bins), for_fftw(bins));
     }
 }
 
 index_t fast_size_below(index_t most)
 {
+    // FFTW's vector code needs a few factors of two. These waste at most 3% of a large size.
     const index_t unit = most >= 4096 ? 64 : (most >= 512 ? 16 : 2);
     for (index_t size = most / unit * unit;; size -= unit) {
         index_t rest = size;

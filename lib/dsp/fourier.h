@@ -21,10 +21,11 @@ class fourier
 public:
     enum class direction { iq_forward, iq_backward, real_forward, real_backward };
 
-    fourier(index_t size, direction kind);
+    //! A forward transform may have several `outputs`, to keep the bins of several inputs.
+    fourier(index_t size, direction kind, index_t outputs = 1);
     //! A forward transform of IQ or real samples.
-    fourier(index_t size, bool iq)
-        : fourier(size, iq ? direction::iq_forward : direction::real_forward)
+    fourier(index_t size, bool iq, index_t outputs = 1)
+        : fourier(size, iq ? direction::iq_forward : direction::real_forward, outputs)
     {
     }
 
@@ -32,11 +33,13 @@ public:
     {
         return { d_samples.data(), static_cast<index_t>(d_samples.size()) };
     }
-    Eigen::Map<Eigen::ArrayXcf> bins()
+    Eigen::Map<Eigen::ArrayXcf> bins() { return { d_bins.data(), d_bin_count }; }
+    rows_view<std::complex<float>> outputs() const
     {
-        return { d_bins.data(), static_cast<index_t>(d_bins.size()) };
+        return rows_view<std::complex<float>>(d_bins.data(), d_bins.size() / d_stride,
+                                              d_bin_count, d_stride);
     }
-    void execute();
+    void execute(index_t output = 0);
 
 private:
     struct destroy_plan {
@@ -46,6 +49,9 @@ private:
 
     void plan_in_two_steps(int rows);
 
+    direction d_kind;
+    index_t d_bin_count;
+    index_t d_stride; //!< between outputs
     volk::vector<float> d_samples;
     volk::vector<std::complex<float>> d_bins;
     plan d_plan;

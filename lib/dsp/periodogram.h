@@ -2,63 +2,48 @@
 
 #include "dsp/fourier.h"
 
-#include <gnuradio/kernelsense/sensing.h>
-
 namespace gr::kernelsense {
 
-//! How a window is cut into transforms, and which of their bins are judged.
-struct spectrum_layout {
-    bool iq = true;
-    index_t length = 0;    //!< samples in a transform
-    index_t segments = 0;  //!< transforms in a window
-    index_t first_bin = 0; //!< counted from DC, so it may be negative
-    index_t bins = 0;
-    double bin_width = 0; //!< Hz
-
-    spectrum_layout(const sensing_settings& settings, index_t samples,
-                    index_t longest_transform, bool is_iq);
-
-    bool is_whole_band() const { return bins == (iq ? length : length / 2); }
-    double low_edge() const { return (first_bin - 0.5) * bin_width; }
-    double width() const { return bins * bin_width; }
+//! The weights of a segment's floats. IQ has each weight twice.
+struct window_function {
+    floats weights; //!< of the whole segment, or else of a ramp at each of its ends
+    float gain = 1; //!< of a segment that has only ramps
 };
 
-//! A window's periodogram, averaged over its segments, from the lowest bin to the highest.
-class spectrometer
+struct periodogram_settings {
+    index_t length = 0; //!< samples in a segment
+    bool iq = true;
+    window_function window;
+    index_t first_bin = 0; //!< counted from DC, so it may be negative
+    index_t bins = 0;
+    index_t hop = 0; //!< samples between segments; 0 means `length`
+    //! Removes each segment's mean, and leaves out segments that are silent or hold NaN.
+    bool detrend = false;
+    index_t kept_segments = 1; //!< how many segments' complex bins spectra() holds
+};
+
+//! The sum of abs(FFT(window * segment))^2 over the segments of some samples. Every PSD in the
+//! module is one of these. It holds FFT buffers, so each thread needs its own.
+class periodogram
 {
 public:
-    explicit spectrometer(const spectrum_layout& layout);
+    explicit periodogram(periodogram_settings settings);
 
-    const spectrum_layout& layout() const { return d_layout; }
-    //! Turns down the blocks of samples that are far louder than those around them.
-    void blank_impulses() { d_blanking = true; }
-    //! Asks to keep the complex values of some bins. Returns the number of that excerpt.
-    std::size_t keep(index_t first_bin, index_t count);
-
-    void measure(sample_view centered);
-    //! Scaled so that its mean over the whole band is the window's power.
-    const floats& power() const { return d_power; }
-    //! One row for each segment, scaled like power().
-    const matrix<std::complex<float>>& excerpt(std::size_t number) const
-    {
-        return d_excerpts[number].values;
-    }
+    index_t length() const { return d_settings.length; }
+    index_t bins() const { return d_settings.bins; }
+    //! Writes bins() sums, and returns how many segments are in them. T is float or double.
+    template <class T>
+    index_t sum(sample_view samples, T* out);
+    //! The complex bins of the last sum(), from DC up, with a row for each kept segment.
+    rows_view<std::complex<float>> spectra() const { return d_transform.outputs(); }
 
 private:
-    struct kept_bins {
-        index_t first;
-        matrix<std::complex<float>> values;
-    };
+    void apply_window(sample_view segment);
+    void transform(index_t row, float* power);
 
-    void load(sample_view segment);
-
-    spectrum_layout d_layout;
+    periodogram_settings d_settings;
     fourier d_transform;
-    floats d_taper;
-    bool d_blanking = false;
     floats d_power;
-    floats d_segment_power;
-    std::vector<kept_bins> d_excerpts;
 };
 
 } // namespace gr::kernelsense

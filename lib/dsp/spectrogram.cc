@@ -1,38 +1,32 @@
 #include "dsp/spectrogram.h"
 
 #include "base/parallel.h"
+
 #include <volk/volk.h>
 
 namespace gr::kernelsense {
+namespace {
 
-frame_spectrum::frame_spectrum(index_t bins, bool iq)
-    : d_bins(bins), d_frame(iq ? bins : 2 * bins), d_transform(d_frame, iq),
-      d_window(hann_window(d_frame, iq)), d_power(bins)
+periodogram_settings hann_frames(index_t bins, bool iq)
 {
-    d_window /= std::sqrt(d_window.square().sum() / (iq ? 2.0F : 1.0F));
-    if (iq) { // turning by half a circle each sample puts DC in the middle
-        for (index_t i = 1; i < d_frame; i += 2) {
-            d_window.segment<2>(2 * i) *= -1;
-        }
+    const index_t length = iq ? bins : 2 * bins;
+    floats window = hann_window(length, iq);
+    window /= std::sqrt(window.square().sum() / (iq ? 2.0F : 1.0F));
+    // Turning by half a circle each sample puts DC in the middle, at no cost for each frame.
+    for (index_t i = 1; iq && i < length; i += 2) {
+        window.segment<2>(2 * i) *= -1;
     }
+    return { length, iq, { window }, 0, bins };
 }
 
-void frame_spectrum::power(sample_view samples, float* out)
+} // namespace
+
+frame_psd::frame_psd(index_t bins, bool iq) : d_periodogram(hann_frames(bins, iq)) {}
+
+void frame_psd::power(sample_view samples, float* out)
 {
-    const auto frames = static_cast<index_t>(samples.size) / d_frame;
-    for (index_t i = 0; i < frames; ++i) {
-        volk_32f_x2_multiply_32f(d_transform.samples().data(),
-                                 samples.slice(i * d_frame, d_frame).data, d_window.data(),
-                                 d_window.size());
-        d_transform.execute();
-        volk_32fc_magnitude_squared_32f(i == 0 ? out : d_power.data(),
-                                        d_transform.bins().data(), d_bins);
-        if (i > 0) {
-            volk_32f_x2_add_32f(out, out, d_power.data(), d_bins);
-        }
-    }
-    if (frames > 1) {
-        volk_32f_s32f_multiply_32f(out, out, 1.0F / frames, d_bins);
+    if (const index_t frames = d_periodogram.sum(samples, out); frames > 1) {
+        volk_32f_s32f_multiply_32f(out, out, 1.0F / frames, d_periodogram.bins());
     }
 }
 
@@ -55,7 +49,7 @@ void power_spectra(sample_view samples, std::size_t bins, std::size_t average, f
     const std::size_t count = count_spectra(samples, bins, average);
     const std::size_t parts = std::min(count, threads());
     in_parallel(parts, [&](std::size_t part, std::size_t) {
-        frame_spectrum spectrum(bins, samples.iq);
+        frame_psd spectrum(bins, samples.iq);
         const std::size_t span = spectrum.frame() * average;
         for (std::size_t i = part * count / parts; i < (part + 1) * count / parts; ++i) {
             spectrum.power(samples.slice(i * span, span), out + i * bins);

@@ -1,26 +1,22 @@
 #pragma once
 
-#include "dsp/fourier.h"
+#include "dsp/periodogram.h"
 
 namespace gr::kernelsense {
 
-//! The power spectrum of Hann frames, from the lowest frequency to the highest.
-class frame_spectrum
+//! One row of a spectrogram: the mean PSD of Hann frames, from the lowest frequency up.
+class frame_psd
 {
 public:
-    frame_spectrum(index_t bins, bool iq);
+    frame_psd(index_t bins, bool iq);
 
     //! Samples in a frame: a real one takes two for each bin.
-    index_t frame() const { return d_frame; }
+    index_t frame() const { return d_periodogram.length(); }
     //! Averages the whole frames in `samples`. White noise of unit power gives ones.
     void power(sample_view samples, float* out);
 
 private:
-    index_t d_bins;
-    index_t d_frame;
-    fourier d_transform;
-    floats d_window;
-    floats d_power;
+    periodogram d_periodogram;
 };
 
 void require_bins(std::size_t bins);

@@ -1,46 +1,35 @@
 #include "dsp/welch_psd.h"
 
-#include "dsp/fourier.h"
-#include "dsp/sample_sums.h"
-
-#include <volk/volk.h>
+#include "dsp/periodogram.h"
 
 namespace gr::kernelsense {
 
-average_spectrum::average_spectrum(sample_view samples, double sample_rate, index_t size)
-    : power(doubles::Zero(samples.iq ? size : size / 2)),
-      first_center(samples.iq ? -sample_rate / 2 : 0), bin_width(sample_rate / size)
+welch_psd::welch_psd(sample_view samples, double sample_rate, index_t size)
+    : power(samples.iq ? size : size / 2), first_center(samples.iq ? -sample_rate / 2 : 0),
+      bin_width(sample_rate / size)
 {
-    fourier transform(size, samples.iq);
-    const floats window = hann_window(size, samples.iq);
-    floats frame_power(power.size());
-    for (std::size_t start = 0; start + size <= samples.size; start += size / 2) {
-        const sample_view frame = samples.slice(start, size);
-        subtract(frame, sample_mean(frame), transform.samples().data());
-        transform.samples() *= window;
-        transform.execute();
-        volk_32fc_magnitude_squared_32f(frame_power.data(), transform.bins().data(),
-                                        power.size());
-        const float total = frame_power.sum();
-        if (std::isfinite(total) && total > 0) {
-            power += frame_power.cast<double>();
-            averages += 0.95; // what the overlap leaves of each frame's worth
-        }
-    }
-    if (samples.iq) {
-        std::rotate(power.begin(), power.begin() + size / 2, power.end());
-    }
-    // The bins at DC hold the receiver's offset, or the hole that removing it leaves.
+    // Hann segments that overlap by half are slightly correlated.
+    constexpr double worth_of_segment = 0.95;
     const index_t dc = samples.iq ? size / 2 : 0;
+    periodogram_settings settings{
+        size, samples.iq, { hann_window(size, samples.iq) }, -dc, power.size()
+    };
+    settings.hop = size / 2;
+    settings.detrend = true;
+    averages = worth_of_segment * periodogram(settings).sum(samples, power.data());
+
+    // The bins at DC hold the receiver's offset, or the hole that removing it leaves.
     const double beside = samples.iq ? std::min(power[dc - 2], power[dc + 2]) : power[2];
     power.segment(samples.iq ? dc - 1 : 0, samples.iq ? 3 : 2) = beside;
-    power /= std::max(power.sum(), 1e-300);
+    power /= std::max(power.sum(), least_double);
 }
 
 index_t resolution_for(std::size_t samples, index_t most)
 {
-    index_t size = 64;
-    while (2 * size <= most && 2 * size * 24 <= static_cast<index_t>(samples)) {
+    constexpr index_t coarsest = 64;
+    constexpr index_t least_segments = 24; // with the overlap, each bin is then good to 15%
+    index_t size = coarsest;
+    while (2 * size <= most && 2 * size * least_segments <= static_cast<index_t>(samples)) {
         size *= 2;
     }
     return size;

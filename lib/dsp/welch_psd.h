@@ -4,15 +4,15 @@
 
 namespace gr::kernelsense {
 
-//! Welch's estimate of a recording's spectrum, from the lowest frequency to the highest.
-struct average_spectrum {
+//! Welch's estimate of a recording's PSD, from the lowest frequency up, summing to one.
+struct welch_psd {
     doubles power;
     double averages = 0;     //!< independent periodograms behind each bin
     double first_center = 0; //!< Hz, the middle of the first bin
     double bin_width = 0;    //!< Hz
 
-    //! Hann frames of `size` samples, overlapping by half. Frames with NaN are left out.
-    average_spectrum(sample_view samples, double sample_rate, index_t size);
+    //! Hann segments of `size` samples, overlapping by half. Those with NaN are left out.
+    welch_psd(sample_view samples, double sample_rate, index_t size);
 
     double frequency(double bin) const { return first_center + bin * bin_width; }
 };

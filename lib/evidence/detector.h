@@ -5,33 +5,52 @@
 
 namespace gr::kernelsense {
 
-//! What a matcher is calibrated with. The observer outlives the matcher.
+//! What a detector is calibrated with. None of it outlives the calibration.
 struct calibration {
     const sensing_settings& settings;
-    const noise_windows& noise;
-    const noise_profile& profile;
-    observer& window;
+    noise_recording& recording;
+    const noise_model& noise;
+
+    const front_end& through() const { return recording.through(); }
+    const spectrum_layout& layout() const { return through().layout(); }
 };
 
-//! One method of scoring the observer's window against one template.
-class matcher
+//! Whether a detected signal is the template's transmitter, and what was measured of it.
+struct identity {
+    bool fits = true;           //!< false if it is plainly another signal
+    bool pilot_matches = false; //!< it has the template's pilot, at the right strength
+    double log_likelihood = 0;  //!< of the best fit, over that of noise alone
+    double snr_db = NAN;
+    double carrier_offset = NAN; //!< Hz
+    bool pilot_only = false;
+};
+
+/*!
+ * \brief One feature of a template, laid over one receiver's windows.
+ *
+ * It does not change once made, so threads share it. Each brings its own scratch space.
+ */
+class detector
 {
 public:
-    virtual ~matcher() = default;
+    struct scratch {
+        virtual ~scratch() = default;
+    };
 
-    //! Larger is more like the transmitter.
-    virtual double statistic() = 0;
+    virtual ~detector() = default;
+
+    virtual std::unique_ptr<scratch> make_scratch() const = 0;
+    //! Larger is more like the transmitter. `space` must come from make_scratch().
+    virtual double statistic(const observation& seen, scratch& space) const = 0;
     //! The law of statistic() in a model of the noise.
-    virtual tail_law null_law(const calibration& c) = 0;
-    //! For a window that passed the threshold: fills in what the method can say of the signal.
-    //! Returns the log-likelihood of its best fit, or nothing if it is plainly another signal.
-    virtual std::optional<double> describe(decision& /*d*/) { return 0; }
+    virtual tail_law null_law(const calibration& c) const = 0;
+    //! For a window that was detected, from the scratch space that its statistic() left.
+    virtual identity identify(const observation& /*seen*/, const scratch& /*space*/) const
+    {
+        return {};
+    }
     //! The SNR, as a ratio, at which nine windows in ten pass `threshold`, or NaN if unknown.
-    virtual double sensitivity(double /*threshold*/, bool /*faded*/) { return NAN; }
+    virtual double sensitivity(double /*threshold*/, bool /*faded*/) const { return NAN; }
 };
-
-std::unique_ptr<matcher> make_spectral_matcher(const signal_template& t, const calibration& c);
-//! KFTM, FTM and the baselines.
-std::unique_ptr<matcher> make_frame_matcher(const signal_template& t, const calibration& c);
 
 } // namespace gr::kernelsense

@@ -10,8 +10,10 @@ namespace {
 //! Whether the gates at or under `threshold` have a signal's ripple, as an idle LTE cell's do.
 bool quiet_part_has_signal(sample_view samples, const doubles& powers, double threshold)
 {
+    constexpr std::size_t enough_samples = std::size_t{ 1 } << 20;
+    constexpr index_t finest_transform = 2048;
     sample_buffer quiet;
-    for (index_t g = 0; g < powers.size() && quiet.size() < (std::size_t{ 1 } << 20); ++g) {
+    for (index_t g = 0; g < powers.size() && quiet.size() < enough_samples; ++g) {
         if (powers[g] > 0 && powers[g] <= threshold) {
             quiet.append(samples.slice(g * gate_size, gate_size));
         }
@@ -19,9 +21,9 @@ bool quiet_part_has_signal(sample_view samples, const doubles& powers, double th
     if (quiet.size() < least_samples) {
         return false;
     }
-    const auto found =
-        find_signature(average_spectrum(quiet.view(), 1, resolution_for(quiet.size(), 2048)));
-    return found && found->fills_band;
+    const auto found = find_signature(
+        welch_psd(quiet.view(), 1, resolution_for(quiet.size(), finest_transform)));
+    return found && found->fills_band();
 }
 
 } // namespace
@@ -51,12 +53,20 @@ gated_recording gate(sample_buffer all)
         powers[g] = on[g] ? power : 0;
     }
 
-    // The loud level is that of the eighth loudest gate at most, so a click cannot set it.
-    const double loud = quantile(powers, 1 - std::min(0.5, std::max(0.002, 8.0 / gates)));
-    const double quiet = std::max(quantile(powers, 0.1), 1e-2 * loud);
+    // The loudest few gates are passed over, so that a click cannot set the loud level.
+    constexpr double click_gates = 8;
+    constexpr double click_share = 0.002;
+    constexpr double least_off_time = 0.1;
+    constexpr double dynamic_range = 1e-2; // what is 20 dB down is off, however quiet the floor
+    constexpr double least_contrast = 1.6; // 2 dB: a steady signal's gates vary by less
+    const double loud =
+        quantile(powers, 1 - std::min(0.5, std::max(click_share, click_gates / gates)));
+    const double quiet = std::max(quantile(powers, least_off_time), dynamic_range * loud);
     const double between = std::sqrt(loud * quiet);
     const double threshold =
-        loud > 1.6 * quiet && !quiet_part_has_signal(all.view(), powers, between) ? between : 0;
+        loud > least_contrast * quiet && !quiet_part_has_signal(all.view(), powers, between)
+            ? between
+            : 0;
     gated_recording gated;
     std::size_t burst = 0;
     for (std::size_t g = 0; g < gates; ++g) {

@@ -4,7 +4,7 @@
 
 namespace gr::kernelsense {
 
-constexpr std::size_t gate_size = 1024;
+constexpr std::size_t gate_size = 1024;     //!< samples, whose power is then known to 3%
 constexpr std::size_t least_samples = 2048; //!< to learn from
 
 //! A recording with its offset removed, and with silence wherever the transmitter was off.

@@ -1,7 +1,7 @@
 #include "kernels/lanczos.h"
 
-#include "simd/simd.h"
 #include "kernels/tridiagonal.h"
+#include "simd/simd.h"
 
 #include <cmath>
 #include <random>

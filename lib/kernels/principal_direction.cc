@@ -79,39 +79,39 @@ typename principal_direction<T>::direction principal_direction<T>::find(rows_vie
 }
 
 template <class T>
-void principal_direction<T>::set_template(direction learned)
+typename principal_direction<T>::reference
+principal_direction<T>::prepare(direction learned) const
 {
-    d_template = std::move(learned);
-    if (is_quadratic()) {
-        d_folded_template = fold(view_of(d_template.frames), d_template.weights);
-    }
+    quadratic_form folded =
+        is_quadratic() ? fold(view_of(learned.frames), learned.weights) : quadratic_form();
+    return { std::move(learned), std::move(folded) };
 }
 
 template <class T>
-double principal_direction<T>::similarity(rows_view<T> frames)
+double principal_direction<T>::similarity(const reference& learned, rows_view<T> frames)
 {
-    const rows_view<T> learned = view_of(d_template.frames);
+    const rows_view<T> training = view_of(learned.frames);
     if (d_kernel.kind() == kernel::family::linear) {
         const column<T> found = linear_direction(frames);
-        return std::hypot(d_template.frames.row(0).dot(found),
-                          d_iq ? quarter_turn(learned).row(0).dot(found) : 0);
+        return std::hypot(learned.frames.row(0).dot(found),
+                          d_iq ? quarter_turn(training).row(0).dot(found) : 0);
     }
     // Centred weights sum to zero on both sides, so the cross matrix needs no centring.
     const column<T> weights = frame_weights(frames);
     column<T> projections(frames.rows);
     if (is_quadratic()) {
-        evaluate(d_folded_template, frames, projections.data());
+        evaluate(learned.folded, frames, projections.data());
         return std::abs(weights.dot(projections));
     }
     constexpr std::size_t block = 24;
     const std::size_t stride = (frames.rows + 15) / 16 * 16;
     d_block.resize(block, stride);
     double sum = 0;
-    for (std::size_t first = 0; first < learned.rows; first += block) {
-        const std::size_t count = std::min(block, learned.rows - first);
-        d_columns.evaluate(learned.slice(first, count), d_block.data(), stride);
+    for (std::size_t first = 0; first < training.rows; first += block) {
+        const std::size_t count = std::min(block, training.rows - first);
+        d_columns.evaluate(training.slice(first, count), d_block.data(), stride);
         simd::combine_rows(rows_view<T>(d_block.data(), count, frames.rows, stride),
-                           d_template.weights.data() + first, projections.data());
+                           learned.weights.data() + first, projections.data());
         sum += weights.dot(projections);
     }
     return std::abs(sum);
@@ -134,8 +134,7 @@ double kftm_similarity(const kernel& k, rows_view<double> training, rows_view<do
     require(k.is_radial() || std::pow(longest + k.offset(), k.degree()) < 1e140,
             "the kernel overflows on these frames: scale them down or lower the degree");
     principal_direction<double> directions(k.fitted_to(training), centered, iq);
-    directions.set_template(directions.find(training));
-    return directions.similarity(received);
+    return directions.similarity(directions.prepare(directions.find(training)), received);
 }
 
 } // namespace gr::kernelsense

@@ -10,7 +10,8 @@ namespace gr::kernelsense {
  * compares it with a template's: Algorithm 1 of the KFTM paper.
  *
  * A direction is a weighted sum of mapped frames. The linear kernel needs no such detour, so
- * its direction is held as a single frame of weight one.
+ * its direction is held as a single frame of weight one. The object is a workspace, so each
+ * thread needs its own.
  */
 template <class T>
 class principal_direction
@@ -21,22 +22,26 @@ public:
         column<T> weights;
     };
 
-    principal_direction(const kernel& k, bool centered, bool iq);
-
-    //! The unit direction of `frames`. Its weights are zero if the frames do not vary.
-    direction find(rows_view<T> frames);
-    void set_template(direction learned);
-    //! |rho|: the cosine between the template and the principal direction of `frames`.
-    double similarity(rows_view<T> frames);
-
-private:
     //! A weighted sum of degree-2 kernels, folded into one small matrix.
     struct quadratic_form {
         gram_columns<T> square{ kernel::linear() };
         column<T> linear;
         T constant = 0;
     };
+    //! A template's direction, made ready to compare with. Threads may share one.
+    struct reference : direction {
+        quadratic_form folded;
+    };
 
+    principal_direction(const kernel& k, bool centered, bool iq);
+
+    //! The unit direction of `frames`. Its weights are zero if the frames do not vary.
+    direction find(rows_view<T> frames);
+    reference prepare(direction learned) const;
+    //! |rho|: the cosine between the template and the principal direction of `frames`.
+    double similarity(const reference& learned, rows_view<T> frames);
+
+private:
     bool is_quadratic() const
     {
         return d_kernel.kind() == kernel::family::polynomial && d_kernel.degree() == 2;
@@ -49,8 +54,6 @@ private:
     kernel d_kernel;
     bool d_centered;
     bool d_iq;
-    direction d_template;
-    quadratic_form d_folded_template;
     gram_columns<T> d_columns;
     symmetric_gram<T> d_gram;
     lanczos<T> d_solver;

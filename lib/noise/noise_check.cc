@@ -1,69 +1,102 @@
 #include "noise/noise_check.h"
 
-#include "stats/laws.h"
 #include "dsp/smoothing.h"
-
-#include <volk/volk.h>
+#include "stats/laws.h"
 
 namespace gr::kernelsense {
+namespace {
 
-shape_check::shape_check(const noise_windows& noise, const noise_profile& profile,
-                         const observer& through, bool site_noise)
-    : d_whitening(profile.whitening), d_whitened(profile.whitening.size())
+// The limits are 3 dB up and 10 dB down. Half a decibel allows for the error of a level.
+constexpr double louder_db = 2.5;
+constexpr double too_quiet_db = -9.5;
+constexpr double site_noise_db = 3; // what an antenna may add besides
+
+constexpr std::array<index_t, 3> wanted_parts{ 512, 64, 8 }; // for carriers up to wide signals
+constexpr double false_shape_chance = 2e-6; // in a window of noise, at each resolution
+constexpr double least_signal_share = 5e-3; // of the noise's power: less is a spur
+constexpr double least_peak = 1.5;          // a receiver's own ripple may stand this high
+constexpr double least_peak_on_site = 2.2;  // and a site's colour this high
+constexpr double margin = 1.3;              // for colour that the recording did not show
+constexpr double usual_windows = 0.97;      // the rest of a recording may hold stray bursts
+constexpr double floor_quantile = 0.2;      // so a signal may cover three quarters of the band
+
+} // namespace
+
+double level_db(const observation& seen)
 {
-    const spectrum_layout& layout = through.spectrum().layout();
-    constexpr double chance = 2e-6;      // that noise passes a limit, at each scale
-    constexpr double least_share = 5e-3; // of the noise's power: less is a spur, not a signal
-    const double least_ratio = site_noise ? 2.2 : 1.5;
-    index_t parts = layout.bins;
-    for (const index_t wanted : { 512, 64, 8 }) {
-        parts = divisor_from(parts, wanted);
-        const double each = static_cast<double>(layout.segments) * layout.bins / parts;
-        const double unsure_floor = 1 + 3 / std::sqrt(layout.segments * layout.bins);
+    return decibels(seen.window.power / seen.noise.power.value_or(NAN));
+}
+
+bool is_too_quiet(double level_db) { return level_db <= too_quiet_db; }
+
+noise_check::noise_check(noise_recording& recording, const noise_model& noise, bool site_noise)
+    : d_whole_band(recording.through().layout().is_whole_band()),
+      d_louder_db(louder_db + (site_noise ? site_noise_db : 0))
+{
+    const spectrum_layout& layout = recording.through().layout();
+    const double all_bins = static_cast<double>(layout.segments) * layout.bins;
+    const double floor_error = 1 + 3 / std::sqrt(all_bins);
+    for (std::size_t i = 0; i < resolutions; ++i) {
+        const index_t parts = d_parts[i] =
+            divisor_from(i == 0 ? layout.bins : d_parts[i - 1], wanted_parts[i]);
         const double by_chance =
-            power_tail_point(each, chance / parts) * unsure_floor * (site_noise ? 1.3 : 1);
-        d_scales.push_back(
-            { parts, std::max({ by_chance, least_ratio, 1 + least_share * parts }) });
+            power_tail_point(all_bins / parts, false_shape_chance / parts) * floor_error *
+            (site_noise ? margin : 1);
+        d_limits[i] = std::max({ by_chance, site_noise ? least_peak_on_site : least_peak,
+                                 1 + least_signal_share * parts });
     }
-    if (profile.white) {
+    if (noise.white) {
         return;
     }
 
     // What the noise itself does, in all but its rarest windows, is no departure from it.
-    std::vector<std::vector<double>> seen(d_scales.size());
-    noise.replay([&] {
-        const std::vector<double> found = peaks(through.spectrum().power());
-        for (std::size_t i = 0; i < found.size(); ++i) {
-            seen[i].push_back(found[i]);
+    std::array<std::vector<double>, resolutions> recorded;
+    replay(recording, noise, [&](const observation& seen) {
+        const peak_ratios found = peaks(seen.whitened_psd);
+        for (std::size_t i = 0; i < resolutions; ++i) {
+            recorded[i].push_back(found[i]);
         }
     });
-    for (std::size_t i = 0; i < seen.size(); ++i) {
-        d_scales[i].limit = std::max(d_scales[i].limit, 1.3 * quantile(seen[i], 0.97));
+    for (std::size_t i = 0; i < resolutions; ++i) {
+        d_limits[i] = std::max(d_limits[i], margin * quantile(recorded[i], usual_windows));
     }
 }
 
-std::vector<double> shape_check::peaks(const floats& power)
+noise_check::peak_ratios noise_check::peaks(const floats& whitened_psd) const
 {
-    volk_32f_x2_multiply_32f(d_whitened.data(), power.data(), d_whitening.data(), power.size());
-    std::vector<double> found;
+    peak_ratios found{};
     floats parts;
-    for (const scale& s : d_scales) {
-        parts = group_means(found.empty() ? d_whitened : parts, s.parts);
-        found.push_back(parts.maxCoeff());
+    for (std::size_t i = 0; i < resolutions; ++i) {
+        parts = group_means(i == 0 ? whitened_psd : parts, d_parts[i]);
+        found[i] = parts.maxCoeff();
     }
-    // The floor is the second lowest eighth, so a signal may cover three quarters of the band.
-    const double floor = std::max(quantile(parts, 0.2), 1e-300);
+    const double floor = std::max(quantile(parts, floor_quantile), least_double);
     for (double& peak : found) {
         peak /= floor;
     }
     return found;
 }
 
-bool shape_check::differs(const floats& power)
+bool noise_check::is_louder(const observation& seen) const
 {
-    const std::vector<double> found = peaks(power);
-    return !std::equal(found.begin(), found.end(), d_scales.begin(),
-                       [](double peak, const scale& s) { return peak <= s.limit; });
+    if (!seen.noise.power) {
+        return false;
+    }
+    // A carrier at DC is removed with the receiver's offset, but it is power all the same.
+    const double with_dc = decibels((seen.window.power + seen.window.dc_power) /
+                                    (*seen.noise.power + seen.noise.dc_power));
+    return level_db(seen) >= d_louder_db || (d_whole_band && with_dc >= d_louder_db);
+}
+
+cause noise_check::departure(const observation& seen) const
+{
+    if (is_louder(seen)) {
+        return cause::louder;
+    }
+    const peak_ratios found = peaks(seen.whitened_psd);
+    return std::equal(found.begin(), found.end(), d_limits.begin(), std::less_equal<>())
+               ? cause::none
+               : cause::shape;
 }
 
 } // namespace gr::kernelsense

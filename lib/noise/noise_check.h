@@ -2,30 +2,37 @@
 
 #include "noise/noise_model.h"
 
+#include <array>
+
 namespace gr::kernelsense {
 
-//! Tells whether a window's spectrum is plainly not that of the noise, whatever its level.
-class shape_check
+//! dB: a window's power over the noise's, or NaN if that is unknown.
+double level_db(const observation& seen);
+//! A window far under the noise's level has lost its gain or antenna, and cannot be judged.
+bool is_too_quiet(double level_db);
+
+//! Tells `other` from `absent`: whether a window is plainly not the noise, in level or shape.
+class noise_check
 {
 public:
-    //! `site_noise` allows for smooth colour that the noise recording did not have.
-    shape_check(const noise_windows& noise, const noise_profile& profile,
-                const observer& through, bool site_noise);
+    //! `site_noise` allows for level and smooth colour that the recording did not have.
+    noise_check(noise_recording& recording, const noise_model& noise, bool site_noise);
 
-    bool differs(const floats& power);
+    //! cause::louder, cause::shape, or cause::none.
+    cause departure(const observation& seen) const;
 
 private:
-    //! The band cut into equal parts, and how high the highest may stand over the usual one.
-    struct scale {
-        index_t parts;
-        double limit;
-    };
+    static constexpr std::size_t resolutions = 3;
+    using peak_ratios = std::array<double, resolutions>;
 
-    std::vector<double> peaks(const floats& power);
+    bool is_louder(const observation& seen) const;
+    //! At each resolution, the highest part of the band over the floor.
+    peak_ratios peaks(const floats& whitened_psd) const;
 
-    floats d_whitening;
-    floats d_whitened;
-    std::vector<scale> d_scales; //!< finest first; each count divides the one before
+    bool d_whole_band;
+    double d_louder_db;
+    std::array<index_t, resolutions> d_parts{}; //!< finest first; each divides the one before
+    peak_ratios d_limits{};
 };
 
 } // namespace gr::kernelsense

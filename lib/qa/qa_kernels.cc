@@ -1,12 +1,12 @@
 // Each fast path beside its formula in double precision, at awkward sizes, on every SIMD
 // target.
-#include "kernels/factor.h"
-#include "dsp/fourier.h"
-#include "kernels/lanczos.h"
-#include "dsp/sample_sums.h"
-#include "simd/simd_targets.h"
 #include "base/random.h"
+#include "dsp/fourier.h"
+#include "dsp/sample_sums.h"
 #include "dsp/smoothing.h"
+#include "kernels/factor.h"
+#include "kernels/lanczos.h"
+#include "simd/simd_targets.h"
 
 #include <Eigen/Eigenvalues>
 #include <cppunit/extensions/HelperMacros.h>

@@ -1,9 +1,9 @@
 // Laws and estimates against ones that are known exactly.
+#include "base/random.h"
 #include "dsp/fourier.h"
 #include "evidence/spectrum/pilot_probe.h"
 #include "stats/laws.h"
 #include "stats/quadratic_law.h"
-#include "base/random.h"
 #include "stats/tail_law.h"
 
 #include <cppunit/extensions/HelperMacros.h>
@@ -45,7 +45,7 @@ class qa_laws : public CppUnit::TestFixture
     {
         const std::vector<double> as_modelled =
             vector_of(-doubles::LinSpaced(1000, 0.0005, 0.9995).log());
-        CPPUNIT_ASSERT_EQUAL(7.0, tail_law::correcting(as_modelled, 1000).surprise(7));
+        CPPUNIT_ASSERT_EQUAL(7.0, tail_law::correcting(as_modelled, 1000).neg_log_p(7));
         const tail_law corrected =
             tail_law::correcting(vector_of(2 * array_of(as_modelled)), 1000);
         CPPUNIT_ASSERT_DOUBLES_EQUAL(8.2, corrected.statistic_at(4), 0.2);

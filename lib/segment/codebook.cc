@@ -9,7 +9,9 @@ codebook::codebook(rows_view<float> examples, index_t words, std::uint64_t seed)
 {
     require_vectors(examples, "the examples");
     require(words >= 1 && words <= 4096, "a codebook has from 1 to 4096 words, not {}", words);
-    const matrix<float> sample = spread_rows(examples, 160 * words);
+    constexpr index_t examples_for_each_word = 160;
+    constexpr int lloyd_rounds = 15; // histograms need no exact k-means
+    const matrix<float> sample = spread_rows(examples, examples_for_each_word * words);
     random_source random(seed);
     matrix<float> centers(words, examples.cols);
     // One start from each stretch of the examples, so that every part of a programme has words.
@@ -17,7 +19,7 @@ codebook::codebook(rows_view<float> examples, index_t words, std::uint64_t seed)
         centers.row(w) =
             sample.row(static_cast<index_t>((w + random.uniform()) * sample.rows() / words));
     }
-    for (int round = 0; round < 15; ++round) {
+    for (int round = 0; round < lloyd_rounds; ++round) {
         set_words(centers);
         matrix<float> sums = matrix<float>::Zero(words, examples.cols);
         std::vector<float> counts(words);

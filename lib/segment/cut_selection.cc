@@ -14,14 +14,16 @@ double variance_of(const matrix<double>& series)
 
 std::vector<double> penalty_ladder(double least, double most)
 {
+    constexpr std::size_t most_rungs = 64;
+    constexpr double step = 1.3;
     std::vector<double> penalties{ least };
-    while (penalties.back() < most && penalties.size() < 64) {
-        penalties.push_back(penalties.back() * 1.3);
+    while (penalties.back() < most && penalties.size() < most_rungs) {
+        penalties.push_back(penalties.back() * step);
     }
     return penalties;
 }
 
-//! The gain that noise like these residuals gives its best false cut, at most, in most series.
+//! A bound on the gain of the best false cut in noise like these residuals.
 double penalty_for(const matrix<double>& left, const cut_list& cuts, const cut_model& model)
 {
     const index_t size = left.rows();
@@ -43,25 +45,32 @@ double penalty_for(const matrix<double>& left, const cut_list& cuts, const cut_m
 
     // The long-run variance along each axis, by an AR(2) fit, which also knows a season's swing
     // from a drift. Fitting segments hides some memory, and Kendall's correction puts it back.
-    // Memory beyond 0.95 is taken for change.
-    const doubles first = correlation(1).min(0.999).max(-0.999);
+    constexpr double most_memory = 0.95; // a higher correlation is taken for change
+    constexpr double most_first = 0.999; // these two keep the fit stationary
+    constexpr double most_partial = 0.9;
+    constexpr double least_freedom = 0.1; // the share of the vectors that the fit leaves
+    const doubles first = correlation(1).min(most_first).max(-most_first);
     const doubles partial =
         ((correlation(2) - first.square()) / (1 - first.square()) + 2 * fitted)
-            .min(0.9)
-            .max(-0.9);
+            .min(most_partial)
+            .max(-most_partial);
     const doubles stretch = (1 + first) / (1 - first) * (1 + partial) / (1 - partial);
     doubles memory = (stretch - 1) / (stretch + 1);
-    memory = (memory + (1 + 3 * memory.max(0)) * fitted).min(0.95).max(0);
+    memory = (memory + (1 + 3 * memory.max(0)) * fitted).min(most_memory).max(0);
     const doubles variances =
-        energy / (size * std::max(1 - 2 * fitted, 0.1)) * (1 + memory) / (1 - memory);
+        energy / (size * std::max(1 - 2 * fitted, least_freedom)) * (1 + memory) / (1 - memory);
 
     // A gain is chi-squared with these weights. This follows Laurent and Massart's tail bound.
     const double copies = model.sloped ? 2 : 1;
-    const double rarity = 1.4 * std::log(size);
+    constexpr double places_exponent = 1.4; // false cuts come singly and in pairs
+    const double neg_log_p = places_exponent * std::log(size);
     // False cuts fall in the noisiest of the long segments. With memory, the bound has that
     // margin already.
+    constexpr double little_memory = 0.3;
+    constexpr double most_loudness = 1.5;
     double loudest = 1;
-    for (std::size_t i = 0; i <= cuts.size() && !model.sloped && memory.maxCoeff() < 0.3; ++i) {
+    for (std::size_t i = 0;
+         i <= cuts.size() && !model.sloped && memory.maxCoeff() < little_memory; ++i) {
         const index_t start = i > 0 ? cuts[i - 1] : 0;
         const index_t length = (i < cuts.size() ? cuts[i] : size) - start;
         if (length >= size / 8) {
@@ -72,11 +81,11 @@ double penalty_for(const matrix<double>& left, const cut_list& cuts, const cut_m
     const double top = variances.maxCoeff();
     const double unseen = model.unseen_variance * ((1 + memory) / (1 - memory)).mean();
     return unseen +
-           std::min(loudest, 1.5) *
+           std::min(loudest, most_loudness) *
                (copies * variances.sum() +
                 2 * std::sqrt(std::max(0.0, copies * variances.square().sum() - top * top) *
-                              rarity) +
-                2 * top * rarity);
+                              neg_log_p) +
+                2 * top * neg_log_p);
 }
 
 } // namespace
@@ -155,8 +164,10 @@ std::optional<cut_list> corners(const matrix<double>& series, const cut_list& le
     if (!(variance > 0)) {
         return {};
     }
+    constexpr double least_share = 0.15;
+    constexpr double tie = 0.05; // misfits this close count as equal
     const cut_model model{ true, std::max<index_t>(4, min_size),
-                           0.15 * variance / series.cols() * std::log(series.rows()) };
+                           least_share * variance / series.cols() * std::log(series.rows()) };
     const cut_list found = justified_cuts(*line_gain(series, true), series, model);
     const auto misfit = [&](const cut_list& cuts, bool sloped) {
         return doubles(residuals(series, cuts, sloped).colwise().squaredNorm().array() +
@@ -168,7 +179,8 @@ std::optional<cut_list> corners(const matrix<double>& series, const cut_list& le
     const auto parameters = std::min<index_t>(3 * found.size() / 2 + 1, series.rows() / 2 - 1);
     const doubles by_levels =
         misfit(cuts_by_count(*line_gain(series, false), series.rows(), parameters, 2), false);
-    if (!(by_lines < 1.05 * by_levels).all() || !(by_lines < 0.95 * by_levels).any()) {
+    if (!(by_lines < (1 + tie) * by_levels).all() ||
+        !(by_lines < (1 - tie) * by_levels).any()) {
         return {};
     }
     // And no column may hold true steps that the lines miss. On a staircase, slopes would help.
@@ -181,12 +193,13 @@ std::optional<cut_list> corners(const matrix<double>& series, const cut_list& le
 
 void tame_outliers(matrix<double>& series)
 {
+    constexpr double four_deviations = 4.2; // in median steps of Gaussian noise
     const index_t size = series.rows();
     for (auto values : series.colwise()) {
         const doubles original = values;
         const double limit =
-            4.2 * quantile(doubles((original.tail(size - 1) - original.head(size - 1)).abs()),
-                           0.5); // four deviations
+            four_deviations *
+            quantile(doubles((original.tail(size - 1) - original.head(size - 1)).abs()), 0.5);
         for (index_t t = 0; t < size; ++t) {
             std::array<double, 5> around{};
             for (index_t k = 0; k < 5; ++k) {

@@ -25,7 +25,8 @@ struct cut_model {
 };
 
 /*!
- * \brief The cuts at the least penalty that the noise which they leave behind cannot pay.
+ * \brief Uses the smallest penalty that exceeds the gain expected from the residual noise
+ * alone.
  *
  * `series` is the feature space that `gain` works in, or its leading part.
  */

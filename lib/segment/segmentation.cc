@@ -12,6 +12,14 @@ namespace {
 constexpr index_t most_exact = 50'000;
 constexpr index_t most_exact_automatic = 8192; // it tries dozens of penalties
 constexpr index_t most_for_lines = 2048;
+constexpr index_t most_blocks_asked = 16384;
+// Lines are tried only where they can be told from levels, and their fit is quick.
+constexpr index_t most_columns_for_lines = 16;
+constexpr index_t fewest_rows_for_lines = 12;
+// The sample fits the kernel, and a part of it spans a Nystrom feature map.
+constexpr std::size_t sample_rows = 960;
+constexpr std::size_t landmarks = 192;
+constexpr index_t map_rank = 64;
 
 //! Gives rows [first, first + count) of a series that may be too long to hold.
 using row_source = std::function<matrix<double>(index_t first, index_t count)>;
@@ -91,7 +99,8 @@ public:
             return as_asked();
         }
         cut_list cuts = automatic();
-        if (d_settings.similarity || d_sample.cols() > 16 || d_size < 12) {
+        if (d_settings.similarity || d_sample.cols() > most_columns_for_lines ||
+            d_size < fewest_rows_for_lines) {
             return cuts;
         }
 
@@ -112,8 +121,10 @@ private:
     blocked_series features(index_t most_blocks) const
     {
         return { [rows = d_rows,
-                  map = feature_map(d_kernel, spread_rows(view_of(d_sample), 192), 64)](
-                     index_t first, index_t count) { return map(rows(first, count)); },
+                  map = feature_map(d_kernel, spread_rows(view_of(d_sample), landmarks),
+                                    map_rank)](index_t first, index_t count) {
+                    return map(rows(first, count));
+                },
                  d_size, most_blocks };
     }
 
@@ -135,7 +146,7 @@ private:
             return search(d_kernel, d_rows(0, d_size), penalty, d_min_size);
         }
         const blocked_series blocks =
-            features(std::min<index_t>(16384, most_states / (count + 1)));
+            features(std::min<index_t>(most_blocks_asked, most_states / (count + 1)));
         require((count + 1) * blocks.in_blocks(d_min_size) <= blocks.means.rows(),
                 "{} cuts are too many for {} vectors of this min_size: give a penalty, or cut "
                 "the input in parts",
@@ -152,7 +163,8 @@ private:
         cut_model model;
         model.min_size = blocks.in_blocks(d_min_size);
         // Under a bounded kernel, two cuts then cost more than a pair of outliers can gain.
-        model.least_penalty = d_kernel.is_radial() ? 1.9 / blocks.block : 0;
+        constexpr double outlier_penalty = 1.9;
+        model.least_penalty = d_kernel.is_radial() ? outlier_penalty / blocks.block : 0;
         if (blocks.block > 1) {
             return blocks.refine(justified_cuts(*kernel_gain(kernel::linear(), blocks.means),
                                                 blocks.means, model),
@@ -221,7 +233,8 @@ std::vector<std::size_t> segment_rows(rows_view<T> x, const segment_settings& se
         return part;
     };
     const matrix<double> sample =
-        (spread_rows(x, 960).template cast<double>().rowwise() - origin) * scale.asDiagonal();
+        (spread_rows(x, sample_rows).template cast<double>().rowwise() - origin) *
+        scale.asDiagonal();
     const cut_list cuts = segmenter(rows, x.rows, sample, settings).run();
     return { cuts.begin(), cuts.end() };
 }

@@ -4,35 +4,59 @@
 #include <gnuradio/kernelsense/sensing.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace gr::kernelsense {
+namespace {
+
+constexpr std::size_t stream_noise_windows = 128; // over 100 make the false-alarm rate exact
+
+decision invalid_because(reason why)
+{
+    decision d;
+    d.reason = std::move(why);
+    return d;
+}
+
+} // namespace
 
 stream_sensor::stream_sensor(sensor_setup setup)
     : d_setup(std::move(setup)),
       d_timeline(d_setup.settings().sample_rate, d_setup.settings().center_frequency,
                  d_setup.settings().settle)
 {
-    if (d_setup.noise().from == noise_source::origin::stream) {
+    if (d_setup.noise().is_awaited()) {
         calibrate();
     }
 }
 
-void stream_sensor::calibrate() { d_live_noise.emplace(); }
+void stream_sensor::calibrate() { d_collection = noise_collection(); }
+
+std::optional<std::string> stream_sensor::take_refusal()
+{
+    return std::exchange(d_refusal, std::nullopt);
+}
 
 void stream_sensor::reconfigure(sensor_setup setup)
 {
     require(setup.iq() == d_setup.iq(), "a sensor cannot change between real and IQ samples");
-    d_timeline.expect(setup.settings().sample_rate, setup.settings().settle);
-    const bool was_live = d_setup.noise().from == noise_source::origin::stream;
-    const bool new_noise = setup.noise().from != d_setup.noise().from ||
-                           setup.noise().samples != d_setup.noise().samples;
-    d_setup = std::move(setup);
-    if (new_noise) {
-        d_live_noise.reset();
-    }
-    if (d_setup.noise().from == noise_source::origin::stream && !was_live) {
+    const noise_source& noise = setup.noise();
+    const bool new_rate = setup.settings().sample_rate != d_setup.settings().sample_rate;
+    const bool noise_was_given =
+        noise.from != noise_source::origin::stream &&
+        (noise.from != d_setup.noise().from || noise.samples != d_setup.noise().samples);
+    if (noise_was_given) {
+        d_collection.reset();
+    } else if (d_collection ? new_rate : noise.is_awaited()) {
         calibrate();
     }
+    if (new_rate) { // the samples so far keep their times
+        radio_mark here;
+        here.index = d_next_start + d_partial.size();
+        d_timeline.mark(here);
+    }
+    d_timeline.expect(setup.settings().sample_rate, setup.settings().settle);
+    d_setup = std::move(setup);
 }
 
 sensing_counters stream_sensor::counters() const
@@ -46,11 +70,10 @@ void stream_sensor::push(sample_view samples, std::vector<decision>& decisions)
             d_setup.iq() ? "IQ" : "real");
     const std::size_t window = d_setup.window();
     cut_into(window, samples, d_partial, [&](sample_view windows) {
-        for (; d_live_noise && windows.size > 0;
+        for (; d_collection && windows.size > 0;
              windows = windows.slice(window, windows.size - window)) {
-            decision d;
-            d.reason = fault().empty() ? learn_noise(windows.slice(0, window)) : "";
-            decisions.push_back(placed(std::move(d)));
+            decisions.push_back(
+                placed(fault().empty() ? collect_noise(windows.slice(0, window)) : decision()));
         }
         for (decision& d : d_setup.judge_each(windows)) {
             decisions.push_back(placed(std::move(d)));
@@ -58,23 +81,21 @@ void stream_sensor::push(sample_view samples, std::vector<decision>& decisions)
     });
 }
 
-std::string stream_sensor::fault() const
+reason stream_sensor::fault() const
 {
-    const auto& templates = d_setup.templates();
     const auto [length, hop] = d_frames;
-    if (hop > length && !templates.empty() &&
-        (templates[0].frame != length || templates[0].hop != hop || d_next_start % hop != 0)) {
-        return "frames skip samples: use the template's frame and hop, and a window of whole "
-               "hops";
+    if (hop > length && !d_setup.templates().empty() &&
+        (!d_setup.reads_only(length, hop) || d_next_start % hop != 0)) {
+        return { cause::frames_skip_samples,
+                 "use the template's frame and hop, and a window of whole hops" };
     }
     return d_timeline.fault(d_next_start, d_next_start + d_setup.window());
 }
 
 decision stream_sensor::placed(decision d)
 {
-    if (std::string reason = fault(); !reason.empty()) {
-        d = {};
-        d.reason = std::move(reason);
+    if (reason broken = fault(); !broken.empty()) {
+        d = invalid_because(std::move(broken));
     }
     const std::uint64_t start = d_next_start;
     d_next_start += d_setup.window();
@@ -89,24 +110,30 @@ decision stream_sensor::placed(decision d)
     return d;
 }
 
-std::string stream_sensor::learn_noise(sample_view window)
+decision stream_sensor::collect_noise(sample_view window)
 {
-    const std::size_t wanted = std::max(std::min(128 * window.size, most_noise_samples),
-                                        least_noise_windows * window.size);
-    d_live_noise->append(window);
-    if (d_live_noise->size() < wanted) {
-        return "calibrating";
+    const bool keeps_judging = d_collection->is_retry && !d_setup.noise().is_awaited();
+    decision d = keeps_judging ? d_setup.judge(window) : invalid_because(cause::calibrating);
+    const std::size_t wanted =
+        std::max(std::min(stream_noise_windows * window.size, most_noise_samples),
+                 least_noise_windows * window.size);
+    d_collection->samples.append(window);
+    if (d_collection->samples.size() < wanted) {
+        return d;
     }
-    const noise_source noise{ noise_source::origin::recording,
-                              std::make_shared<sample_buffer>(std::move(*d_live_noise)),
+    const noise_source noise{ noise_source::origin::stream,
+                              std::make_shared<sample_buffer>(std::move(d_collection->samples)),
                               d_setup.settings().sample_rate };
-    d_live_noise.reset();
+    d_collection.reset();
     try {
         d_setup = sensor_setup(d_setup.templates(), noise, d_setup.settings(), d_setup.iq());
     } catch (const std::invalid_argument& error) {
-        return fmt::format("calibration refused: {}", error.what());
+        const reason refused{ cause::calibration_refused, error.what() };
+        d_refusal = name_of(refused);
+        d_collection = noise_collection{ {}, true };
+        return keeps_judging ? d : invalid_because(refused);
     }
-    return "calibrating";
+    return d;
 }
 
 } // namespace gr::kernelsense

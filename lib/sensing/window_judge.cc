@@ -1,147 +1,132 @@
 #include "sensing/window_judge.h"
 
-#include "evidence/spectrum/quiet_check.h"
 #include "stats/laws.h"
 
 namespace gr::kernelsense {
 namespace {
 
-// The limits are 3 dB up and 10 dB down. Half a decibel allows for the error of a level.
-constexpr double loud_db = 2.5;
-constexpr double quiet_db = -9.5;
+//! How one template fared on a window.
+struct candidate {
+    const template_test* test = nullptr;
+    template_test::detection detected;
+    std::optional<identity> identified; //!< if it was detected, and fits
 
-const signal_template& first_of(const std::vector<signal_template>& templates)
+    //! A template that fits outranks one that does not, and then the lower p-value wins.
+    //! Statistics saturate, so between two that are beyond doubt the better fit does.
+    auto rank() const
+    {
+        constexpr double beyond_doubt = 25;
+        const identity fit = identified.value_or(identity());
+        return std::tuple(identified.has_value(), std::min(detected.neg_log_p, beyond_doubt),
+                          fit.pilot_matches, fit.log_likelihood);
+    }
+};
+
+void describe_match(const candidate& best, decision& d)
 {
-    static const signal_template none;
-    return templates.empty() ? none : templates[0];
+    d.verdict = state::present;
+    d.match = best.test->name();
+    d.offset = best.identified->carrier_offset;
+    d.pilot_only = best.identified->pilot_only;
+    d.snr_db = best.identified->snr_db;
+    if (std::isnan(d.snr_db) && d.level_db > 0) {
+        d.snr_db = decibels(power_ratio(d.level_db) - 1);
+    }
 }
-
-double decibels(double ratio) { return 10 * std::log10(ratio); }
 
 } // namespace
 
-window_judge::window_judge(const std::vector<signal_template>& templates,
-                           const noise_source& noise, const sensing_settings& settings, bool iq,
-                           const window_judge* twin)
-    : d_window(settings, first_of(templates), iq),
-      d_noise(noise, d_window, settings.sample_rate),
-      d_profile(d_noise, d_window, first_of(templates).how == method::spectral),
-      d_shape(d_noise, d_profile, d_window, settings.site_noise),
-      d_needed_surprise(
-          -std::log(any_of(settings.pfa, 1.0 / std::max<std::size_t>(1, templates.size())))),
-      d_site_noise(settings.site_noise)
+front_end_needs needs_of(const std::vector<signal_template>& templates)
 {
+    front_end_needs needs;
     for (const signal_template& t : templates) {
-        // Each template's error of simulation is its own, so in a set they average out.
-        sensing_settings own = settings;
-        own.seed += d_candidates.size();
-        own.calibration_effort = std::max(settings.calibration_effort / templates.size(),
-                                          std::min(settings.calibration_effort, 0.15));
-        const calibration c{ own, d_noise, d_profile, d_window };
-        if (!d_profile.white && twin == nullptr) {
-            require_quiet(d_noise.samples(), t, settings);
+        for (const feature* one : detecting_features(t)) {
+            one->request(needs);
         }
-        auto method =
-            t.how == method::spectral ? make_spectral_matcher(t, c) : make_frame_matcher(t, c);
-        null_laws laws = twin != nullptr ? twin->d_candidates[d_candidates.size()].laws
-                                         : calibrate(*method, c);
-        d_candidates.push_back({ t.name, std::move(method), std::move(laws) });
+    }
+    return needs;
+}
+
+window_judge::window_judge(const std::vector<signal_template>& templates, const calibration& c)
+    : d_front_end(c.through()), d_noise_check(c.recording, c.noise, c.settings.site_noise)
+{
+    // Each template's error of simulation is its own, so in a set they average out, and each
+    // can do with less.
+    constexpr double least_effort = 0.15;
+    const double effort = c.settings.calibration_effort;
+    for (const signal_template& t : templates) {
+        sensing_settings own = c.settings;
+        own.seed += d_tests.size();
+        own.calibration_effort =
+            std::max(effort / templates.size(), std::min(effort, least_effort));
+        d_tests.emplace_back(t, calibration{ own, c.recording, c.noise });
     }
 }
 
-window_judge::null_laws window_judge::calibrate(matcher& method, const calibration& c)
+window_judge::scratch::scratch(const window_judge& owner) : measuring(owner.d_front_end)
 {
-    null_laws laws{ method.null_law(c), {} };
-    if (!d_profile.white) {
-        std::vector<double> surprises;
-        d_noise.replay([&] { surprises.push_back(laws.model.surprise(method.statistic())); },
-                       true);
-        laws.correction = tail_law::correcting(std::move(surprises), 1.5 * d_profile.windows);
+    for (const template_test& test : owner.d_tests) {
+        tests.push_back(test.make_scratch());
     }
-    return laws;
 }
 
-double window_judge::sensitivity_db(bool faded)
+double window_judge::needed_neg_log_p(double pfa) const
 {
-    return d_candidates.empty() ? NAN
-                                : decibels(d_candidates[0].method->sensitivity(
-                                      threshold_of(d_candidates[0]), faded));
+    return -std::log(any_of(pfa, 1.0 / std::max<std::size_t>(1, d_tests.size())));
 }
 
-bool window_judge::is_louder(double level_db) const
+double window_judge::sensitivity_db(double pfa, bool faded) const
 {
-    if (!d_profile.power) {
-        return false;
-    }
-    // A carrier at DC is removed with the receiver's offset, but it is power all the same.
-    const bool whole_band = d_window.spectrum().layout().is_whole_band();
-    const double with_dc = decibels((d_window.power() + d_window.dc_power()) /
-                                    (*d_profile.power + d_profile.dc_power));
-    return std::max(level_db, whole_band ? with_dc : level_db) >=
-           loud_db + (d_site_noise ? 3 : 0);
+    return d_tests.empty() ? NAN
+                           : decibels(d_tests[0].sensitivity(needed_neg_log_p(pfa), faded));
 }
 
-decision window_judge::operator()(sample_view window)
+decision window_judge::operator()(sample_view window, const noise_model& noise, double pfa,
+                                  scratch& space) const
 {
     decision d;
-    if (const char* fault = d_window.load(window)) {
-        d.reason = fault;
+    const measurement measured = d_front_end.measure(window, noise.impulsive, space.measuring);
+    if (measured.fault != cause::none) {
+        d.reason = measured.fault;
         return d;
     }
-    d_window.measure();
-    d.level_db = decibels(d_window.power() / d_profile.power.value_or(NAN));
-    if (d.level_db <= quiet_db) {
-        d.reason = "too quiet";
+    const observation seen = observe(measured, noise, space.whitened_psd);
+    d.level_db = level_db(seen);
+    if (is_too_quiet(d.level_db)) {
+        d.reason = cause::too_quiet;
         return d;
     }
 
-    // A match that fits outranks one that does not, and then the more surprising wins. Scores
-    // saturate, so between two that are beyond doubt it is the better fit.
-    constexpr double beyond_doubt = 25;
-    std::tuple<bool, double, double> best{ false, -1, 0 };
-    double most_surprise = 0;
-    const decision blank = d;
-    for (candidate& c : d_candidates) {
-        decision trial = blank;
-        trial.statistic = c.method->statistic();
-        if (!std::isfinite(trial.statistic)) {
-            trial.reason = "not finite";
-            return trial;
+    const double needed = needed_neg_log_p(pfa);
+    double highest = 0;
+    candidate best;
+    for (std::size_t i = 0; i < d_tests.size(); ++i) {
+        candidate c{ &d_tests[i], d_tests[i].detect(seen, space.tests[i]), {} };
+        if (!std::isfinite(c.detected.statistic)) {
+            d.statistic = c.detected.statistic;
+            d.reason = cause::not_finite;
+            return d;
         }
-        const double surprise =
-            c.laws.correction.surprise(c.laws.model.surprise(trial.statistic));
-        most_surprise = std::max(most_surprise, surprise);
-        const std::optional<double> fit =
-            surprise > d_needed_surprise ? c.method->describe(trial) : std::nullopt;
-        const std::tuple rank{ fit.has_value(), std::min(surprise, beyond_doubt),
-                               fit.value_or(0) };
-        if (rank > best) {
-            best = rank;
-            d = std::move(trial);
-            d.threshold = threshold_of(c);
-            d.match = c.name;
+        highest = std::max(highest, c.detected.neg_log_p);
+        if (c.detected.neg_log_p > needed) {
+            const identity found = c.test->identify(seen, space.tests[i], c.detected);
+            c.identified = found.fits ? std::optional(found) : std::nullopt;
         }
+        best = i == 0 || c.rank() > best.rank() ? c : best;
     }
-    d.p_value =
-        d_candidates.empty() ? 1 : any_of(std::exp(-most_surprise), d_candidates.size());
-    if (std::get<0>(best)) {
-        d.verdict = state::present;
-        if (std::isnan(d.snr_db) && d.level_db > 0) {
-            d.snr_db = decibels(std::pow(10, d.level_db / 10) - 1);
-        }
-        return d;
+
+    d.p_value = 1;
+    if (best.test != nullptr) {
+        d.p_value = any_of(std::exp(-highest), d_tests.size());
+        d.statistic = best.detected.statistic;
+        d.threshold = best.test->threshold(best.detected.leading, needed);
     }
-    if (most_surprise > d_needed_surprise) {
-        d.reason = "mismatch";
-    } else if (is_louder(d.level_db)) {
-        d.reason = "louder";
-    } else if (d_shape.differs(d_window.spectrum().power())) {
-        d.reason = "shape";
+    if (best.identified) {
+        describe_match(best, d);
+    } else {
+        d.reason = highest > needed ? cause::mismatch : d_noise_check.departure(seen);
+        d.verdict = d.reason.empty() ? state::absent : state::other;
     }
-    d.verdict = d.reason.empty() ? state::absent : state::other;
-    d.snr_db = d.offset = NAN;
-    d.pilot_only = false;
-    d.match.clear();
     return d;
 }
 

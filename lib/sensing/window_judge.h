@@ -1,47 +1,46 @@
 #pragma once
 
-#include "evidence/detector.h"
 #include "noise/noise_check.h"
+#include "sensing/detection.h"
+
+#include <gnuradio/kernelsense/decision.h>
 
 namespace gr::kernelsense {
 
-//! Calibrates a matcher for each template, and turns their scores into a state.
+//! What these templates' features ask of the front end.
+front_end_needs needs_of(const std::vector<signal_template>& templates);
+
+/*!
+ * \brief Takes one window through measurement, detection and identity, to a state.
+ *
+ * It does not change once calibrated, so threads share it, and the noise model and the
+ * false-alarm rate may differ from one window to the next.
+ */
 class window_judge
 {
 public:
-    //! A `twin` that was built from the same arguments lends its null laws, the slow part.
-    window_judge(const std::vector<signal_template>& templates, const noise_source& noise,
-                 const sensing_settings& settings, bool iq, const window_judge* twin = nullptr);
+    struct scratch {
+        explicit scratch(const window_judge& owner);
 
-    decision operator()(sample_view window);
-    double sensitivity_db(bool faded);
+        front_end::scratch measuring;
+        floats whitened_psd;
+        std::vector<template_test::scratch> tests;
+    };
+
+    window_judge(const std::vector<signal_template>& templates, const calibration& c);
+
+    decision operator()(sample_view window, const noise_model& noise, double pfa,
+                        scratch& space) const;
+    //! Of the first template.
+    double sensitivity_db(double pfa, bool faded) const;
 
 private:
-    struct null_laws {
-        tail_law model;
-        tail_law correction;
-    };
-    struct candidate {
-        std::string name;
-        std::unique_ptr<matcher> method;
-        null_laws laws;
-    };
+    //! What one template must reach, for `pfa` to hold over them all.
+    double needed_neg_log_p(double pfa) const;
 
-    null_laws calibrate(matcher& method, const calibration& c);
-
-    double threshold_of(const candidate& c) const
-    {
-        return c.laws.model.statistic_at(c.laws.correction.statistic_at(d_needed_surprise));
-    }
-    bool is_louder(double level_db) const;
-
-    observer d_window;
-    noise_windows d_noise; //!< its samples are borrowed, for the constructor only
-    noise_profile d_profile;
-    shape_check d_shape;
-    std::vector<candidate> d_candidates;
-    double d_needed_surprise;
-    bool d_site_noise;
+    front_end d_front_end;
+    noise_check d_noise_check;
+    std::vector<template_test> d_tests;
 };
 
 } // namespace gr::kernelsense

@@ -10,6 +10,16 @@ constexpr index_t size = 32768;
 constexpr index_t overlap = size / 16;
 constexpr double receiver_noise = 1e-4; // of full scale
 
+// The flaws of a cheap receiver. Frequencies are in cycles a sample, and powers over its
+// noise's.
+constexpr double tilt = 0.3; // of the gain, across the band
+constexpr double filter_corner = 0.46;
+constexpr int filter_order = 6;
+constexpr std::array<std::pair<double, double>, 3> dc_and_spurs{
+    { { 0, 3 }, { 0.1873, 0.01 }, { -0.3109, 0.003 } }
+};
+constexpr double site_noise_scale = 3e6; // Hz over which a site's noise turns by a radian
+
 } // namespace
 
 scene_synthesizer::scene_synthesizer(const radio_scene& scene)
@@ -58,11 +68,14 @@ void scene_synthesizer::shape_spectrum()
     const doubles place = doubles::LinSpaced(size, -0.5, 0.5 - 1.0 / size);
     const auto floor_at = [&](double hertz) {
         return d_scene.antenna
-                   ? std::pow(10, d_scene.site_noise_db * (1 + std::sin(hertz / 3e6) / 2) / 10)
+                   ? std::pow(10, d_scene.site_noise_db *
+                                      (1 + std::sin(hertz / site_noise_scale) / 2) / 10)
                    : 1;
     };
     const auto response = [&](double cycles) {
-        return d_scene.flaws ? (1 + 0.3 * cycles) / (1 + std::pow(cycles / 0.46, 12)) : 1;
+        return d_scene.flaws ? (1 + tilt * cycles) /
+                                   (1 + std::pow(cycles / filter_corner, 2 * filter_order))
+                             : 1;
     };
     const auto add_tone = [&](double cycles, double power) {
         if (std::abs(cycles) < 0.5) {
@@ -76,13 +89,13 @@ void scene_synthesizer::shape_spectrum()
     for (std::size_t i = 0; i < d_on_air.size(); ++i) {
         const transmitter& t = d_scene.transmitters[i];
         const double strength =
-            std::pow(10, t.snr_db / 10) * floor_at(t.frequency) * t.width / d_sample_rate;
+            power_ratio(t.snr_db) * floor_at(t.frequency) * t.width / d_sample_rate;
         const double offset = t.frequency - d_frequency;
         if (!d_on_air[i] || std::abs(offset) > d_sample_rate + t.waveform.sample_rate) {
             continue;
         }
-        signature whole = t.waveform.shape;
-        whole.fills_band = false;
+        signature whole = t.waveform.shape();
+        whole.form = signature::outline::rounded; // so that its cells are more than its ripple
         const doubles cells =
             signature_cells(whole, -(size + 1) * bin_width / 2 - offset, bin_width, size)
                 .max(0);
@@ -93,9 +106,9 @@ void scene_synthesizer::shape_spectrum()
         }
     }
     if (d_scene.flaws) {
-        add_tone(0, 3);
-        add_tone(0.1873, 0.01);
-        add_tone(-0.3109, 0.003);
+        for (const auto& [cycles, strength] : dc_and_spurs) {
+            add_tone(cycles, strength);
+        }
     }
     d_amplitudes =
         (power * place.unaryExpr(response) * receiver_noise / 2).sqrt().cast<float>();

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "dsp/fourier.h"
 #include "base/random.h"
+#include "dsp/fourier.h"
 
 #include <gnuradio/kernelsense/radio_scene.h>
 

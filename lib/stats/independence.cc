@@ -89,7 +89,7 @@ double resampled_p_value(const pairing_ranking& rank, index_t size, bool shifts,
             for (index_t i = 0; i < size; ++i) {
                 order[i] = (i + steps[draw]) % size;
             }
-        } else if (options.calibration == "bootstrap") {
+        } else if (options.calibration == test_calibration::bootstrap) {
             std::generate(order.begin(), order.end(), [&] { return random.below(size); });
         } else {
             random.shuffle(order);
@@ -111,7 +111,7 @@ double law_p_value(const matrix<double>& a, const matrix<double>& b,
                    const test_options& options)
 {
     const double x = a.cwiseProduct(b).sum() * (a.rows() - 1);
-    if (options.calibration == "moments") {
+    if (options.calibration == test_calibration::moments) {
         return moment_matched_tail(power_sums(a) * power_sums(b), x);
     }
     const doubles first = positive_eigenvalues(a);
@@ -129,13 +129,9 @@ double law_p_value(const matrix<double>& a, const matrix<double>& b,
 test_result independence_test(rows_view<double> x, rows_view<double> y,
                               const test_options& options, bool precomputed)
 {
-    require_one_of("statistic", options.statistic, { "hsic", "kcca", "nocco" });
-    if (options.statistic == "kcca") {
-        require_calibration(options, { "blocks", "permutation", "bootstrap" });
-    } else {
-        require_calibration(
-            options, { "blocks", "permutation", "bootstrap", "limit", "spectrum", "moments" });
-    }
+    require_one_of("statistic", options.statistic,
+                   { test_statistic::hsic, test_statistic::kcca, test_statistic::nocco });
+    require_valid(options);
     require(x.rows == y.rows, "x and y must be paired, but have {} and {} rows", x.rows,
             y.rows);
     require_vectors(x, "x", 4);
@@ -152,15 +148,15 @@ test_result independence_test(rows_view<double> x, rows_view<double> y,
     center(l);
     const index_t size = k.rows();
     // Shuffling is exact if either series is without memory.
-    const bool shifts = options.calibration == "blocks" &&
+    const bool shifts = options.calibration == test_calibration::blocks &&
                         memory_of(leading_series(k)).significant &&
                         memory_of(leading_series(l)).significant;
     result.details["shifted"] = shifts ? 1 : 0;
 
-    if (options.statistic != "hsic") {
+    if (options.statistic != test_statistic::hsic) {
         const double ridge_x = size * (result.details["gamma_x"] = gamma_for(options, k));
         const double ridge_y = size * (result.details["gamma_y"] = gamma_for(options, l));
-        if (options.statistic == "kcca") {
+        if (options.statistic == test_statistic::kcca) {
             pairing as_given(size);
             std::iota(as_given.begin(), as_given.end(), 0);
             result.statistic = canonical_correlation(k, l, ridge_x, ridge_y, size)(as_given);
@@ -171,9 +167,10 @@ test_result independence_test(rows_view<double> x, rows_view<double> y,
         k = smoother(k, ridge_x);
         l = smoother(l, ridge_y);
     }
-    result.statistic = k.cwiseProduct(l).sum() /
-                       (options.statistic == "hsic" ? static_cast<double>(size) * size : 1.0);
-    result.p_value = is_one_of(options.calibration, { "limit", "spectrum", "moments" })
+    result.statistic =
+        k.cwiseProduct(l).sum() /
+        (options.statistic == test_statistic::hsic ? static_cast<double>(size) * size : 1.0);
+    result.p_value = !is_resampled(options.calibration)
                          ? law_p_value(k, l, options)
                          : resampled_p_value(paired_trace(k, l), size, shifts, options);
     return result;

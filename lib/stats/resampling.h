@@ -1,8 +1,8 @@
 #pragma once
 
 #include "base/dense.h"
-#include "stats/memory.h"
 #include "base/random.h"
+#include "stats/memory.h"
 
 #include <functional>
 

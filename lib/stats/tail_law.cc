@@ -19,13 +19,13 @@ double interpolate(const std::vector<double>& from, const std::vector<double>& t
 tail_law tail_law::of_tail_points(const std::function<double(double)>& tail_point)
 {
     tail_law law;
-    law.d_statistics = law.d_surprises = {};
+    law.d_statistics = law.d_neg_log_ps = {};
     for (int knot = 0; knot < 700; ++knot) {
-        const double surprise = 1e-4 * std::pow(1.02, knot);
-        const double point = tail_point(std::exp(-surprise));
+        const double neg_log_p = 1e-4 * std::pow(1.02, knot);
+        const double point = tail_point(std::exp(-neg_log_p));
         if (knot == 0 || point > law.d_statistics.back()) {
             law.d_statistics.push_back(point);
-            law.d_surprises.push_back(surprise);
+            law.d_neg_log_ps.push_back(neg_log_p);
         }
     }
     return law;
@@ -43,69 +43,69 @@ tail_law tail_law::of_draws(std::vector<draw> draws)
 
     tail_law law;
     law.d_statistics = { draws[0].statistic };
-    law.d_surprises = { 0 };
+    law.d_neg_log_ps = { 0 };
     constexpr std::size_t least_left = 30;
     constexpr double deepest = 30; // beyond it, weighted draws are too sparse
     for (std::size_t i = 1; i + least_left <= count; ++i) {
-        const double surprise = -std::log((above[i] - draws[i].weight / 2) / above[0]);
-        const double last = law.d_surprises.back();
-        if (surprise > deepest) {
+        const double neg_log_p = -std::log((above[i] - draws[i].weight / 2) / above[0]);
+        const double last = law.d_neg_log_ps.back();
+        if (neg_log_p > deepest) {
             break;
         }
-        if (surprise - last >= 0.01 + 0.04 * last &&
+        if (neg_log_p - last >= 0.01 + 0.04 * last &&
             draws[i].statistic > law.d_statistics.back()) {
             law.d_statistics.push_back(draws[i].statistic);
-            law.d_surprises.push_back(surprise);
+            law.d_neg_log_ps.push_back(neg_log_p);
         }
     }
-    // The slope of the last two units of surprise is steadier than that of the last knot.
-    const double end = law.d_surprises.back();
+    // The slope of the last two units of -log p is steadier than that of the last knot.
+    const double end = law.d_neg_log_ps.back();
     const double run =
         end > 0 ? law.d_statistics.back() - law.statistic_at(std::max(end - 2, end / 2)) : 0;
     const double rise = end - std::max(end - 2, end / 2);
     law.d_statistics.push_back(law.d_statistics.back() + (run > 0 ? run : 1));
-    law.d_surprises.push_back(end + (run > 0 ? rise : 1));
+    law.d_neg_log_ps.push_back(end + (run > 0 ? rise : 1));
     return law;
 }
 
-tail_law tail_law::correcting(std::vector<double> surprises, double independent)
+tail_law tail_law::correcting(std::vector<double> neg_log_ps, double independent)
 {
-    std::sort(surprises.rbegin(), surprises.rend());
-    const auto count = static_cast<double>(surprises.size());
+    std::sort(neg_log_ps.rbegin(), neg_log_ps.rend());
+    const auto count = static_cast<double>(neg_log_ps.size());
     tail_law law;
-    law.d_statistics = law.d_surprises = { 0 };
+    law.d_statistics = law.d_neg_log_ps = { 0 };
     bool contradicted = false;
     double stretch = 1;
     for (double p = 0.3; p * independent >= 1; p /= 3) {
         const double nominal = -std::log(p);
-        const auto exceeding = std::count_if(surprises.begin(), surprises.end(),
+        const auto exceeding = std::count_if(neg_log_ps.begin(), neg_log_ps.end(),
                                              [&](double s) { return s > nominal; });
         contradicted |= binomial_tail(independent, p, exceeding * independent / count) < 0.01;
         // Half a standard error up the ranks, since a heavy tail costs more than a light one.
         const double cautious = p * (1 - 0.5 / std::sqrt(p * independent));
         const double seen =
-            std::max(nominal, surprises[static_cast<std::size_t>(cautious * count)]);
+            std::max(nominal, neg_log_ps[static_cast<std::size_t>(cautious * count)]);
         law.d_statistics.push_back(
-            std::max(seen, law.d_statistics.back() + nominal - law.d_surprises.back()));
-        law.d_surprises.push_back(nominal);
+            std::max(seen, law.d_statistics.back() + nominal - law.d_neg_log_ps.back()));
+        law.d_neg_log_ps.push_back(nominal);
         stretch = std::max(stretch, seen / nominal);
     }
     if (!contradicted) {
         return {};
     }
     law.d_statistics.push_back(law.d_statistics.back() + 1.5 * stretch);
-    law.d_surprises.push_back(law.d_surprises.back() + 1);
+    law.d_neg_log_ps.push_back(law.d_neg_log_ps.back() + 1);
     return law;
 }
 
-double tail_law::surprise(double statistic) const
+double tail_law::neg_log_p(double statistic) const
 {
-    return std::max(0.0, interpolate(d_statistics, d_surprises, statistic));
+    return std::max(0.0, interpolate(d_statistics, d_neg_log_ps, statistic));
 }
 
-double tail_law::statistic_at(double surprise) const
+double tail_law::statistic_at(double neg_log_p) const
 {
-    return interpolate(d_surprises, d_statistics, surprise);
+    return interpolate(d_neg_log_ps, d_statistics, neg_log_p);
 }
 
 void tail_law::widen(double factor)

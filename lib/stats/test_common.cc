@@ -2,21 +2,66 @@
 
 namespace gr::kernelsense {
 
-bool is_one_of(const std::string& word, words choices)
+namespace {
+
+constexpr std::array statistic_names{ "mmd",  "mmd_biased", "mmd_linear_time",
+                                      "kfda", "hotelling",  "kdr",
+                                      "kcd",  "hsic",       "kcca",
+                                      "nocco" };
+constexpr std::array calibration_names{ "blocks", "permutation", "bootstrap",
+                                        "limit",  "spectrum",    "moments" };
+
+//! These solve a problem for each resample, and have no known limit law.
+bool is_fitted(test_statistic s)
 {
-    return std::find(choices.begin(), choices.end(), word) != choices.end();
+    return is_one_of(s, { test_statistic::kdr, test_statistic::kcd, test_statistic::kcca });
 }
 
-void require_one_of(const char* what, const std::string& word, words choices)
+} // namespace
+
+std::string name_of(test_statistic s)
 {
-    require(is_one_of(word, choices), "{} must be one of {}, not '{}'", what,
-            fmt::join(choices, ", "), word);
+    return statistic_names.at(static_cast<std::size_t>(s));
 }
 
-void require_calibration(const test_options& options, words choices)
+std::string name_of(test_calibration c)
 {
-    require_one_of(("the calibration of " + options.statistic).c_str(), options.calibration,
-                   choices);
+    return calibration_names.at(static_cast<std::size_t>(c));
+}
+
+test_statistic statistic_named(const std::string& name)
+{
+    return enum_named<test_statistic>("statistic", statistic_names, name);
+}
+
+test_calibration calibration_named(const std::string& name)
+{
+    return enum_named<test_calibration>("calibration", calibration_names, name);
+}
+
+void require_two_sample(test_statistic statistic)
+{
+    using s = test_statistic;
+    require_one_of(
+        "statistic", statistic,
+        { s::mmd, s::mmd_biased, s::mmd_linear_time, s::kfda, s::hotelling, s::kdr, s::kcd });
+}
+
+bool is_resampled(test_calibration calibration)
+{
+    using c = test_calibration;
+    return is_one_of(calibration, { c::blocks, c::permutation, c::bootstrap });
+}
+
+void require_valid(const test_options& options)
+{
+    using c = test_calibration;
+    const std::string what = "the calibration of " + name_of(options.statistic);
+    if (is_fitted(options.statistic)) {
+        require_one_of(what, options.calibration, { c::blocks, c::permutation, c::bootstrap });
+    } else if (options.statistic == test_statistic::mmd_linear_time) {
+        require_one_of(what, options.calibration, { c::blocks, c::limit });
+    }
     require(options.gamma.value_or(1) > 0 && std::isfinite(options.gamma.value_or(1)),
             "gamma must be positive, not {}", options.gamma.value_or(1));
     require(options.nu > 0 && options.nu <= 1, "nu must be above 0 and at most 1, not {}",
@@ -65,8 +110,7 @@ double gamma_for(const test_options& options, const matrix<double>& centered_gra
 
 std::size_t resamples_for(const test_options& options)
 {
-    const std::size_t usual =
-        is_one_of(options.statistic, { "kdr", "kcd", "kcca" }) ? 199 : 999;
+    const std::size_t usual = is_fitted(options.statistic) ? 199 : 999;
     return options.resamples > 0 ? options.resamples : usual;
 }
 

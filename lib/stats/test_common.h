@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/names.h"
 #include "kernels/factor.h"
 
 #include <gnuradio/kernelsense/hypothesis_tests.h>
@@ -7,11 +8,11 @@
 // What the two-sample and the independence tests share.
 namespace gr::kernelsense {
 
-using words = std::initializer_list<const char*>;
-
-bool is_one_of(const std::string& word, words choices);
-void require_one_of(const char* what, const std::string& word, words choices);
-void require_calibration(const test_options& options, words choices);
+void require_two_sample(test_statistic statistic);
+//! Checks the options, and that the calibration is one that suits their statistic.
+void require_valid(const test_options& options);
+//! Whether the null law comes from resampling, and not from a formula.
+bool is_resampled(test_calibration calibration);
 
 //! The options' kernel for these vectors. A sigma that was used goes in `details`.
 kernel kernel_for(const test_options& options, rows_view<double> vectors,

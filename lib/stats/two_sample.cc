@@ -17,33 +17,25 @@ public:
         : d_n1(first_size), d_n2(second_size),
           d_n(static_cast<double>(first_size + second_size)), d_options(options)
     {
-        require_one_of(
-            "statistic", options.statistic,
-            { "mmd", "mmd_biased", "mmd_linear_time", "kfda", "hotelling", "kdr", "kcd" });
-        const index_t least = options.statistic == "mmd_linear_time" ? 4 : 2;
+        require_two_sample(options.statistic);
+        const index_t least = options.statistic == test_statistic::mmd_linear_time ? 4 : 2;
         require(std::min(first_size, second_size) >= least,
                 "each sample needs at least {} vectors, not {} and {}", least, first_size,
                 second_size);
-        if (is_one_of(options.statistic, { "kdr", "kcd" })) {
-            require_calibration(options, { "blocks", "permutation", "bootstrap" });
-        } else if (options.statistic == "mmd_linear_time") {
-            require_calibration(options, { "blocks", "limit" });
-        } else {
-            require_calibration(options, { "blocks", "permutation", "bootstrap", "limit",
-                                           "spectrum", "moments" });
-        }
+        require_valid(options);
     }
 
     test_result on_vectors(matrix<double> pooled)
     {
-        if (d_options.statistic == "hotelling" && !d_options.similarity) {
+        if (d_options.statistic == test_statistic::hotelling && !d_options.similarity) {
             return hotelling(std::move(pooled));
         }
         const kernel k = kernel_for(d_options, view_of(pooled), d_result.details);
-        if (d_options.statistic == "mmd_linear_time") {
+        if (d_options.statistic == test_statistic::mmd_linear_time) {
             return linear_time(pairs_of(k, pooled), pooled);
         }
-        if (k.kind() == kernel::family::linear && d_options.statistic == "hotelling") {
+        if (k.kind() == kernel::family::linear &&
+            d_options.statistic == test_statistic::hotelling) {
             return hotelling(std::move(pooled));
         }
         return on_gram(gram_for_test(k, view_of(pooled)));
@@ -51,45 +43,42 @@ public:
 
     test_result on_gram(matrix<double> gram)
     {
-        const std::string& statistic = d_options.statistic;
-        if (statistic == "mmd_linear_time") {
+        const test_statistic statistic = d_options.statistic;
+        if (statistic == test_statistic::mmd_linear_time) {
             return linear_time(pairs_in(gram), leading_series(gram));
         }
-        if (statistic == "hotelling") {
+        if (statistic == test_statistic::hotelling) {
             return hotelling(gram_factor(gram, gram.rows()).features);
         }
-        if (statistic == "kdr" || statistic == "kcd") {
+        if (statistic == test_statistic::kdr || statistic == test_statistic::kcd) {
             return fitted(gram);
         }
         center(gram);
-        return statistic == "kfda" ? kfda(gram) : mmd(gram);
+        return statistic == test_statistic::kfda ? kfda(gram) : mmd(gram);
     }
 
 private:
     splits observed() const { return splits::observed(d_n1, d_n2); }
-    bool resamples() const
-    {
-        return is_one_of(d_options.calibration, { "blocks", "permutation", "bootstrap" });
-    }
+    bool resamples() const { return is_resampled(d_options.calibration); }
 
     test_result resampled(const split_ranking& rank, const matrix<double>& series)
     {
         const index_t block =
-            d_options.calibration == "blocks"
+            d_options.calibration == test_calibration::blocks
                 ? block_length(memory_of(within_samples(series, d_n1)), d_n1, d_n2)
                 : 1;
         random_source random(d_options.seed);
         d_result.details["block"] = block;
-        d_result.p_value =
-            resampled_p_value(rank, d_n1, d_n2, block, d_options.calibration == "bootstrap",
-                              resamples_for(d_options), random);
+        d_result.p_value = resampled_p_value(
+            rank, d_n1, d_n2, block, d_options.calibration == test_calibration::bootstrap,
+            resamples_for(d_options), random);
         return d_result;
     }
 
     //! `x` follows the sum of chi-squared variables weighted by the eigenvalues of `gram`.
     test_result by_law(const matrix<double>& gram, double x)
     {
-        d_result.p_value = d_options.calibration == "moments"
+        d_result.p_value = d_options.calibration == test_calibration::moments
                                ? moment_matched_tail(power_sums(gram), x)
                                : weighted_chi2_tail(positive_eigenvalues(gram), x);
         return d_result;
@@ -97,7 +86,7 @@ private:
 
     test_result mmd(const matrix<double>& gram)
     {
-        const bool unbiased = d_options.statistic == "mmd";
+        const bool unbiased = d_options.statistic == test_statistic::mmd;
         mean_difference distance(gram, mean_difference::given::gram, unbiased);
         const double scaled = distance(observed())[0];
         d_result.details["mmd2"] = scaled * d_n / d_n1 / d_n2;
@@ -128,7 +117,7 @@ private:
         d_result.statistic = h1 > 0 || d2 > 0 ? (d_n * h1 / unexplained - d1) /
                                                     (std::sqrt(2.0) * std::max(d2, 1e-15))
                                               : 0;
-        if (d_options.calibration == "limit") {
+        if (d_options.calibration == test_calibration::limit) {
             d_result.p_value = d2 > 0 || h1 > 0 ? normal_tail(d_result.statistic) : 1;
             return d_result;
         }
@@ -173,7 +162,7 @@ private:
     {
         matrix<double> centered = gram;
         center(centered);
-        if (d_options.statistic == "kcd") {
+        if (d_options.statistic == test_statistic::kcd) {
             d_result.statistic = trimmed_mean_distance(gram, observed(), d_options.nu, 1e-8)[0];
             return resampled(
                 [&](const splits& s) { return trimmed_mean_distance(gram, s, d_options.nu); },
@@ -187,7 +176,7 @@ private:
     test_result linear_time(const paired_kernel& k, const matrix<double>& series)
     {
         // Neighbours that are correlated look alike under any hypothesis.
-        const memory m = d_options.calibration == "blocks"
+        const memory m = d_options.calibration == test_calibration::blocks
                              ? memory_of(within_samples(
                                    series.leftCols(std::min<index_t>(series.cols(), 64)), d_n1))
                              : memory();
@@ -223,7 +212,7 @@ test_result two_sample_test(rows_view<double> x, rows_view<double> y,
 {
     two_sample_run run(x.rows, y.rows, options);
     require_comparable(x, y);
-    require(options.statistic != "hotelling" || x.cols <= 4096,
+    require(options.statistic != test_statistic::hotelling || x.cols <= 4096,
             "hotelling takes at most 4096 dimensions, not {}", x.cols);
     matrix<double> pooled(x.rows + y.rows, x.cols);
     pooled << matrix_of(x), matrix_of(y);

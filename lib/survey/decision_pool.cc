@@ -1,11 +1,14 @@
 #include "survey/decision_pool.h"
 
-#include "base/require.h"
+#include "base/dense.h"
 #include "stats/laws.h"
 
 #include <algorithm>
 
 namespace gr::kernelsense {
+
+constexpr double channel_raster = 1e3; // Hz: radios round one tuning differently
+constexpr double restart_patiences = 5;
 
 decision_pool::decision_pool(int sensors, double pfa, double patience, double slot)
     : d_pfa(pfa), d_patience(patience), d_slot(slot)
@@ -28,10 +31,11 @@ bool decision_pool::add(int sensor, const decision& d, double now)
     d_slot = d_slot > 0 ? d_slot : d.duration;
     // A window belongs to the slot that holds its middle.
     const key place{ std::floor((d.time + d.duration / 2) / d_slot),
-                     std::isfinite(d.frequency) ? std::round(d.frequency / 1e3) : 0 };
+                     std::isfinite(d.frequency) ? std::round(d.frequency / channel_raster)
+                                                : 0 };
     d_sensors[sensor] = { now, std::floor((d.time + 1.5 * d.duration) / d_slot) };
     // When nothing has been on time for a while, the sensors have started their clocks again.
-    if (d_open.empty() && now - d_last_given > 5 * d_patience) {
+    if (d_open.empty() && now - d_last_given > restart_patiences * d_patience) {
         d_given.clear();
     }
     const auto given = d_given.find(place.second);
@@ -77,23 +81,23 @@ decision_pool::fused decision_pool::combine(const slot& s) const
     decision result =
         *std::min_element(s.decisions.begin(), s.decisions.end(),
                           [&](const auto& a, const auto& b) { return rank(a) < rank(b); });
-    double surprise = 0;
+    double neg_log_p = 0;
     double count = 0;
     for (const decision& d : s.decisions) {
-        surprise -= counts(d) ? std::log(std::clamp(d.p_value, 1e-300, 1.0)) : 0;
+        neg_log_p -= counts(d) ? std::log(std::clamp(d.p_value, least_double, 1.0)) : 0;
         count += counts(d) ? 1 : 0;
     }
     if (count > 0) {
-        result.statistic = 2 * surprise;
+        result.statistic = 2 * neg_log_p;
         result.threshold = 2 * gamma_tail_point(count, d_pfa);
-        result.p_value = gamma_tail(count, surprise);
+        result.p_value = gamma_tail(count, neg_log_p);
         const auto other =
             std::find_if(s.decisions.begin(), s.decisions.end(),
                          [](const decision& d) { return d.verdict == state::other; });
         result.verdict = result.p_value < d_pfa
                              ? state::present
                              : (other != s.decisions.end() ? state::other : state::absent);
-        result.reason = result.verdict == state::other ? other->reason : "";
+        result.reason = result.verdict == state::other ? other->reason : reason();
     } else if (result.verdict != state::other) {
         result.verdict = state::invalid;
     }

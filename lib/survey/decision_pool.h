@@ -1,9 +1,10 @@
 #pragma once
 
-#include <gnuradio/kernelsense/sensing.h>
+#include <gnuradio/kernelsense/decision.h>
 
 #include <map>
 #include <set>
+#include <vector>
 
 namespace gr::kernelsense {
 

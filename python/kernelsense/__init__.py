@@ -1,41 +1,33 @@
 """Is this transmitter on the air, and has anything changed, at a false-alarm rate you choose."""
 
-from .band_plans import BAND_PLANS, Channel, band_plan
-from .blocks import (
-    change_detector,
-    change_monitor_c,
-    change_monitor_f,
-    event_recorder_c,
-    event_recorder_f,
-    framer_c,
-    framer_f,
-    json_logger,
-    kftm_detector_c,
-    kftm_detector_f,
-    sensor_c,
-    sensor_f,
-    spectral_features_c,
-    spectral_features_f,
-    template_learner_c,
-    template_learner_f,
-)
-from .builtin import BUILTIN_TEMPLATES, builtin_templates
-from .changes import Change, ChangeDetector, detect_changes
-from .features import Features, audio_features, radio_features, spectral_features, video_features
-from .flowgraphs import to_dict
-from .hypothesis import TestResult, independence_test, two_sample_test
-from .kernels import gram, kftm_similarity
+from .base.flowgraphs import to_dict
+from .changes.blocks import change_detector, change_monitor_c, change_monitor_f
+from .changes.detector import Change, ChangeDetector, detect_changes
+from .changes.monitor import monitor_changes
+from .changes.segmentation import segment
+from .events.blocks import event_recorder_c, event_recorder_f, json_logger
+from .features.audio import audio_features
+from .features.blocks import spectral_features_c, spectral_features_f
+from .features.radio import radio_features, spectral_features
+from .features.table import table_features
+from .features.vectors import Features
+from .features.video import video_features
 from .kernelsense_python import KEYS, Kernel, Template, event_merger, fusion, theory
-from .learning import learn
-from .monitor import monitor_changes
 from .recordings.opening import read_recording
 from .recordings.recording import Recording
 from .recordings.source import recording_source
-from .segmentation import segment
-from .sensing import Decisions, Sensor, sense
-from .series import table_features
-from .simulation import Transmitter, example_scene, simulated_radio
-from .survey import record_noise, sweeper
+from .sensing.blocks import framer_c, framer_f, kftm_detector_c, kftm_detector_f, sensor_c, sensor_f
+from .sensing.decisions import Decisions
+from .sensing.sensor import Sensor, sense
+from .simulation.radio import Transmitter, example_scene, simulated_radio
+from .stats.hypothesis import TestResult, independence_test, two_sample_test
+from .stats.kernels import gram, kftm_similarity
+from .survey.band_plans import BAND_PLANS, Channel, band_plan
+from .survey.noise import record_noise
+from .survey.sweeping import sweeper
+from .templates.blocks import template_learner_c, template_learner_f
+from .templates.builtin import BUILTIN_TEMPLATES, builtin_templates
+from .templates.learning import learn
 
 __all__ = [
     "audio_features",

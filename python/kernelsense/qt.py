@@ -6,8 +6,8 @@ from typing import Any
 
 from PyQt5 import QtCore, QtWidgets
 
-from .flowgraphs import Listener, to_dict
-from .plots import STATE_COLOURS
+from .base.flowgraphs import Listener, to_dict
+from .base.plots import STATE_COLOURS
 
 
 class state_label(Listener):

@@ -8,7 +8,7 @@ from typing import Any, Iterator
 
 import numpy as np
 
-from .arguments import Array
+from .base.arguments import Array
 
 ATSC_RATE = 4.5e6 / 286 * 684
 LTE_SUBCARRIER = 15e3

@@ -1,35 +1,45 @@
 #pragma once
 
-#include <gnuradio/kernelsense/kernel.h>
+#include <gnuradio/kernelsense/decision.h>
+#include <gnuradio/kernelsense/hypothesis_tests.h>
 #include <gnuradio/kernelsense/radio_timeline.h>
 
-#include <cmath>
 #include <memory>
+#include <vector>
 
 namespace gr::kernelsense {
 
-//! A band whose power changed. Its edges are in Hz, and absolute where the tuning is known.
+// As in decision.h. SHARED is for the keys whose meaning a decision's list gives.
+// clang-format off
+#define KERNELSENSE_BAND_FIELDS(X) \
+    X(low, double, NAN, "Hz: a band's lower edge, absolute if the tuning is known") \
+    X(high, double, NAN, "Hz: its upper edge") \
+    X(change_db, double, NAN, "dB: how far its power rose")
+
+#define KERNELSENSE_CHANGE_FIELDS(X, SHARED) \
+    X(index, std::uint64_t, 0, "the estimated place of a change, in the raw stream") \
+    X(detected_at, std::uint64_t, 0, "the last sample or vector that had been seen when it was found") \
+    SHARED(length, std::uint64_t, 0, "of the window that saw it") \
+    SHARED(statistic, double, NAN, "of that window") \
+    SHARED(threshold, double, NAN, "which the statistic passed") \
+    SHARED(time, double, NAN, "of `index`") \
+    SHARED(frequency, double, NAN, "the radio's tuning") \
+    X(bands, std::vector<band_change>, {}, "the bands that changed, largest first: dictionaries of the next three")
+// clang-format on
+
+//! A band whose power changed.
 struct band_change {
-    double low;
-    double high;
-    double change_db;
+    KERNELSENSE_BAND_FIELDS(KERNELSENSE_MEMBER)
 };
 
 struct change_event {
-    std::uint64_t index = 0;       //!< the estimated first changed vector or sample
-    std::uint64_t detected_at = 0; //!< the last one that had been seen
-    std::uint64_t length = 0;      //!< of the window that saw it
-    double statistic = NAN;
-    double threshold = NAN;
-    double time = NAN;
-    double frequency = NAN;
-    std::vector<band_change> bands;
+    KERNELSENSE_CHANGE_FIELDS(KERNELSENSE_MEMBER, KERNELSENSE_MEMBER)
 };
 
 struct change_settings {
-    std::size_t window = 64;       //!< the longest; shorter ones are watched too
-    std::string statistic = "mmd"; //!< or any other of two_sample_test()
-    double run_length = 10'000;    //!< the mean number of vectors between false alarms
+    std::size_t window = 64; //!< the longest; shorter ones are watched too
+    test_statistic statistic = default_two_sample_statistic;
+    double run_length = 10'000; //!< the mean number of vectors between false alarms
     std::optional<kernel> similarity;
     //! Gives each coordinate the same spread. By default that is done if there is no
     //! `similarity`, and one spread is ten times another.
@@ -64,6 +74,9 @@ public:
 
     std::uint64_t judged() const;
     std::uint64_t lost() const;
+    //! The vectors that could have raised an alarm: those judged once it had learned. While
+    //! this is zero, the lack of events says nothing.
+    std::uint64_t watched() const;
     //! The biased squared MMD between the last `window` vectors and the rest of those in view,
     //! under the kernel in use. Tests compare it with a fresh computation.
     double distance(std::size_t window) const;
@@ -97,7 +110,8 @@ public:
 
     std::uint64_t judged() const; //!< spectra
     std::uint64_t lost() const;
-    std::uint64_t samples_lost() const;
+    std::uint64_t watched() const;
+    std::optional<std::uint64_t> samples_lost() const;
 
 private:
     class engine;

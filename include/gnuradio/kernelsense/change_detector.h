@@ -16,9 +16,11 @@ class change_detector : virtual public gr::sync_block
 {
 public:
     using sptr = std::shared_ptr<change_detector>;
+    static constexpr double default_sample_rate = 1; //!< so that times count vectors
+
     //! `sample_rate`, of the raw stream, dates the events if no rx_rate tag does.
     static sptr make(std::size_t vlen, const change_settings& settings,
-                     rows_view<double> reference = {}, double sample_rate = 1,
+                     rows_view<double> reference = {}, double sample_rate = default_sample_rate,
                      double settle = default_settle);
 
     virtual void set_run_length(double run_length) = 0;

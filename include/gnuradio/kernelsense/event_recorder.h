@@ -7,14 +7,24 @@
 
 namespace gr::kernelsense {
 
-//! Saves the samples around each event or change on "in" as a SigMF pair. It replaces no file.
+/*!
+ * \brief Saves the samples around each event or change on "in" as a SigMF pair.
+ *
+ * It replaces no file. Of an event that began before the samples that it holds, it saves the
+ * oldest that it has, and says so on "status".
+ */
 class event_recorder : virtual public gr::sync_block
 {
 public:
     using sptr = std::shared_ptr<event_recorder>;
+    static constexpr double default_before = 0.1;
+    static constexpr double default_after = 0.4;
+    static constexpr std::size_t default_most = 100;
+
     //! `before` and `after` are seconds. It stops after `most` events, to spare the disk.
     static sptr make(bool iq, const std::filesystem::path& folder, double sample_rate,
-                     double before = 0.1, double after = 0.4, std::size_t most = 100);
+                     double before = default_before, double after = default_after,
+                     std::size_t most = default_most);
 };
 
 using event_recorder_c = typed_block<event_recorder, true>;

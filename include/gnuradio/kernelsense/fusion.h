@@ -1,6 +1,7 @@
 #pragma once
 
 #include <gnuradio/block.h>
+#include <gnuradio/kernelsense/sensing_settings.h>
 
 namespace gr::kernelsense {
 
@@ -15,8 +16,12 @@ class fusion : virtual public gr::block
 {
 public:
     using sptr = std::shared_ptr<fusion>;
+    static constexpr double default_patience = 2;
+    static constexpr double default_slot = 0;
+
     //! Decisions are grouped in slots of `slot` seconds; 0 means the first one's duration.
-    static sptr make(int sensors, double pfa = 0.01, double patience = 2, double slot = 0);
+    static sptr make(int sensors, double pfa = default_pfa, double patience = default_patience,
+                     double slot = default_slot);
 };
 
 } // namespace gr::kernelsense

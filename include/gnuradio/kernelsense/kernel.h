@@ -24,8 +24,11 @@ class kernel
 public:
     enum class family { linear, polynomial, gaussian, chi2 };
 
+    static constexpr int default_degree = 2;
+    static constexpr double default_offset = 1;
+
     static kernel linear();
-    static kernel polynomial(int degree, double offset = 1.0);
+    static kernel polynomial(int degree = default_degree, double offset = default_offset);
     //! Without a sigma, one is chosen from the data: see fitted_to().
     static kernel gaussian(std::optional<double> sigma = {});
     static kernel chi2(std::optional<double> sigma = {});

@@ -13,8 +13,9 @@ namespace gr::kernelsense {
  * quiet now). Messages out: "decisions", and "status" once in each second of stream. Two
  * optional outputs hold the latest statistic and threshold, for plotting.
  *
- * Setters may be called while it runs. They calibrate in the caller's thread, and one that
- * throws changes nothing.
+ * Setters may be called while it runs. set_pfa() takes effect at once. The others calibrate in
+ * the caller's thread, and one that throws changes nothing. A template that comes as a message
+ * is calibrated on a thread of its own. A calibration that is refused says why on "status".
  */
 class kftm_detector : virtual public gr::sync_block
 {

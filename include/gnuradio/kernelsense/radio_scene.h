@@ -4,7 +4,7 @@
 
 namespace gr::kernelsense {
 
-//! Sends Gaussian noise with a template's spectrum, and the template's lines as steady tones.
+//! Sends Gaussian noise with a template's PSD, and the template's lines as steady tones.
 struct transmitter {
     signal_template waveform;
     double frequency = 0; //!< Hz

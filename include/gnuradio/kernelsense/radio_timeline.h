@@ -1,9 +1,10 @@
 #pragma once
 
+#include <gnuradio/kernelsense/reason.h>
+
 #include <cstdint>
 #include <deque>
 #include <optional>
-#include <string>
 #include <vector>
 
 namespace gr::kernelsense {
@@ -38,8 +39,8 @@ public:
 
     //! Marks must come in order, and before their samples are asked about.
     void mark(const radio_mark& m);
-    //! Why samples [start, end) cannot be judged together, or "".
-    std::string fault(std::uint64_t start, std::uint64_t end) const;
+    //! Why samples [start, end) cannot be judged together, if they cannot.
+    reason fault(std::uint64_t start, std::uint64_t end) const;
     //! The first sample of each unbroken stretch of [start, end).
     std::vector<std::uint64_t> unbroken_stretches(std::uint64_t start, std::uint64_t end) const;
     //! The radio's time, or seconds of stream if it never gave one.
@@ -50,7 +51,9 @@ public:
     void forget_before(std::uint64_t index);
     //! The rate at which samples can be judged, and the settling time for later retunes.
     void expect(double sample_rate, double settle);
-    std::uint64_t samples_lost() const { return d_samples_lost; }
+    //! How many the radio has dropped. That is unknown if it gives no time, or if a gap has no
+    //! time on both its sides.
+    std::optional<std::uint64_t> samples_lost() const;
 
 private:
     struct stretch {
@@ -60,8 +63,8 @@ private:
         std::optional<double> rate;
         std::optional<double> frequency;
         bool radio_frequency = false;
-        const char* cause = nullptr;  //!< of the break at its start, if any
-        std::uint64_t settled_at = 0; //!< the first sample to trust
+        cause broken_by = cause::none; //!< at its start
+        std::uint64_t settled_at = 0;  //!< the first sample to trust
     };
 
     const stretch& at(std::uint64_t index) const;
@@ -70,9 +73,13 @@ private:
     double d_settle;
     std::deque<stretch> d_stretches;
     std::uint64_t d_samples_lost = 0;
+    bool d_gap_awaits_time = false;
+    bool d_gap_before_any_time = false;
 };
 
 //! Whether two sample rates agree as closely as a radio's rounding allows.
 bool same_rate(double a, double b);
+//! Whether a radio's tuning is the one that was asked for, as closely as it can manage.
+bool same_tuning(double actual, double requested, double sample_rate);
 
 } // namespace gr::kernelsense

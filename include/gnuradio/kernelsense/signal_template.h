@@ -1,67 +1,38 @@
 #pragma once
 
-#include <gnuradio/kernelsense/kernel.h>
+#include <gnuradio/kernelsense/features.h>
 
-#include <cstdint>
 #include <filesystem>
 
 namespace gr::kernelsense {
 
-enum class method { spectral, ftm, kftm, energy, mme, agm };
+//! What a transmitter looks like, as a list of features. docs/reference.md describes the file.
+struct signal_template : template_header {
+    std::vector<feature_ptr> features;
 
-std::string name_of(method m);
-method method_named(const std::string& name);
+    //! The method that it was learned for.
+    method how() const;
+    //! Every template has the transmitter's PSD, whatever its method.
+    const signature& shape() const;
 
-//! A transmitter's spectrum, cleaned of the receiver that recorded it. Its powers sum to one.
-struct signature {
-    struct line {
-        double frequency; //!< Hz from the centre of the recording
-        double power;
-    };
+    //! The first feature of this type, or null.
+    template <class Feature>
+    const Feature* find() const
+    {
+        for (const feature_ptr& one : features) {
+            if (const auto* found = dynamic_cast<const Feature*>(one.get())) {
+                return found;
+            }
+        }
+        return nullptr;
+    }
 
-    double first_frequency = 0; //!< Hz, the lower edge of the first bin
-    double bin_width = 0;       //!< Hz
-    std::vector<float> spectrum;
-    std::vector<line> lines; //!< pilots and carriers, strongest first
-    double center = 0;       //!< Hz, the middle of the signal
-    bool fills_band = false; //!< no edge was in view, so only the ripple says anything
-    bool flat_top = false;   //!< every window of it covers its whole width
-    bool roams = false;      //!< it may be anywhere in the band, as a wireless microphone may
-};
-
-struct learning_settings {
-    method how = method::spectral;
-    std::optional<kernel> similarity; //!< for kftm; the default is polynomial(2, 1)
-    bool centered = false;
-    std::size_t frame = 32;
-    std::size_t hop = 0;      //!< 0 means `frame`
-    std::size_t frames = 625; //!< M, the training frames that a kftm template keeps
-    std::optional<double> center_frequency;
-    std::string name;
-};
-
-//! What a transmitter looks like. docs/reference.md describes the file.
-struct signal_template {
-    std::string name;
-    method how = method::spectral;
-    bool iq = true;
-    double sample_rate = 0;
-    std::optional<double> center_frequency;
-    std::uint64_t samples_learned = 0;
-    signature shape; //!< every method has one: it tells noise from the transmitter
-
-    // The methods that work on frames, after scaling each window to unit power:
-    kernel similarity = kernel::linear();
-    bool centered = false;
-    std::size_t frame = 0;
-    std::size_t hop = 0;
-    std::vector<float> frames;   //!< rows of `frame` samples
-    std::vector<double> weights; //!< one for each row
-
-    //! Throws std::invalid_argument, with the reason, if the fields contradict each other.
+    //! Throws std::invalid_argument, with the reason, if it cannot be used.
     void validate() const;
     std::string to_json() const;
     static signal_template from_json(const std::string& text);
+    //! Throws unless save() could write there: it replaces no file but a template.
+    static void check_destination(const std::filesystem::path& path);
     //! Replaces the file in one step, so that a reader never sees half of it.
     void save(const std::filesystem::path& path) const;
     static signal_template load(const std::filesystem::path& path);

@@ -15,7 +15,11 @@ class spectral_features : virtual public gr::sync_decimator
 {
 public:
     using sptr = std::shared_ptr<spectral_features>;
-    static sptr make(bool iq, std::size_t bins = 64, std::size_t average = 4);
+    static constexpr std::size_t default_bins = 64;
+    static constexpr std::size_t default_average = 4;
+
+    static sptr make(bool iq, std::size_t bins = default_bins,
+                     std::size_t average = default_average);
 };
 
 using spectral_features_c = typed_block<spectral_features, true>;

@@ -10,8 +10,8 @@ struct channel {
     std::string name;
     double frequency = 0; //!< Hz, its middle
     double width = 0;     //!< Hz
-    //! Spectral ones. Those that do not roam are sought where the channel's lower edge is in
-    //! view.
+    //! Spectral ones. Unless they are frequency-agile, they are sought only where the channel's
+    //! lower edge is in view.
     std::vector<signal_template> templates;
 };
 
@@ -34,15 +34,18 @@ std::vector<tuning> plan_tunings(const std::vector<channel>& channels, double sa
 
 struct sweep_settings {
     double sample_rate = 0;
-    std::size_t window = 0;   //!< 0 means about 4 ms
+    std::size_t window = 0;   //!< 0 means 8 ms
     std::size_t windows = 10; //!< at each stop
     std::size_t sweeps = 0;   //!< 0 means no end
-    double pfa = 0.01;        //!< for one window of a whole channel
-    double settle = default_settle;
+    double pfa = default_pfa; //!< for one window of a whole channel
+    //! Twice a sensor's: a sweep retunes all the time, and must not hear the last channel.
+    double settle = 2 * default_settle;
     bool tagged = true;  //!< the radio confirms a retune with an rx_freq tag, as UHD does
     double patience = 1; //!< seconds of stream to wait for that
 
     std::size_t window_size() const;
+    //! Throws std::invalid_argument, naming the setting, if one is out of range.
+    void validate() const;
 };
 
 //! Judges the channels of a band plan from the windows of each stop.
@@ -59,13 +62,13 @@ public:
     //! One decision for a channel, from one at each of its stops.
     static decision combine(const std::vector<decision>& stops);
     //! As sensor_setup's, but against the noise in the channel's whole width.
-    double sensitivity_db(std::size_t channel, bool faded);
+    double sensitivity_db(std::size_t channel, bool faded) const;
 
 private:
     std::vector<tuning> d_tunings;
     std::vector<double> d_widths;
     std::vector<std::optional<sensor_setup>> d_sensors;
-    std::vector<std::string> d_refusals;
+    std::vector<reason> d_refusals;
 };
 
 } // namespace gr::kernelsense

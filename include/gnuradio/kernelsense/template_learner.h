@@ -17,10 +17,13 @@ class template_learner : virtual public gr::sync_block
 {
 public:
     using sptr = std::shared_ptr<template_learner>;
+    static constexpr double default_seconds = 1; //!< of stream, for `samples`
+    static constexpr bool default_at_start = true;
+
     //! With `vlen` over one the input is frames, which set the template's frame and hop.
     static sptr make(bool iq, double sample_rate, const learning_settings& settings,
-                     std::size_t samples, const std::string& path = "", bool at_start = true,
-                     std::size_t vlen = 1);
+                     std::size_t samples, const std::filesystem::path& path = {},
+                     bool at_start = default_at_start, std::size_t vlen = 1);
 
     virtual void learn() = 0;
     //! The last template that it learned.

@@ -6,7 +6,7 @@
 namespace gr::kernelsense::theory {
 namespace {
 
-void require_pfa(double pfa)
+void require_probability(double pfa)
 {
     require(pfa > 0 && pfa < 1, "pfa must lie between 0 and 1, not {}", pfa);
 }
@@ -41,14 +41,14 @@ double ftm_p_value(double similarity, std::size_t n, bool iq)
 
 double ftm_threshold(double pfa, std::size_t n, bool iq)
 {
-    require_pfa(pfa);
+    require_probability(pfa);
     const double a = beta_shape(n, iq);
     return std::sqrt(beta_tail_point(a, (n - 1) * a, pfa));
 }
 
 double gaussian_threshold(double pfa, double dimension)
 {
-    require_pfa(pfa);
+    require_probability(pfa);
     require(dimension > 0, "dimension must be positive, not {}", dimension);
     return normal_tail_point(pfa / 2) / std::sqrt(dimension);
 }

@@ -12,7 +12,8 @@ std::pair<index_t, index_t> best_box(const doubles& power)
 {
     const index_t bins = power.size();
     // Without a floor, the faintest skirts of a clean signal would count as inside.
-    const doubles floored = power.max(0.01 * power.square().sum() / power.sum());
+    constexpr double dynamic_range = 0.01; // of the signal's typical height
+    const doubles floored = power.max(dynamic_range * power.square().sum() / power.sum());
     doubles below = doubles::Zero(bins + 1);
     std::partial_sum(floored.begin(), floored.end(), below.begin() + 1);
 
@@ -31,6 +32,7 @@ std::pair<index_t, index_t> best_box(const doubles& power)
             best = { low, high };
         }
     };
+    // A coarse grid, whose step grows with the width, and then each edge bin by bin.
     for (index_t width = 2; width < bins; width += 1 + std::min(width / 8, bins / 64)) {
         for (index_t low = 0; low + width <= bins; low += 1 + std::min(width / 8, bins / 128)) {
             offer(low, low + width);
@@ -56,7 +58,12 @@ struct edge {
 //! Looks at the edge at bin `at` of a band that lies above it. Nothing if it is out of view.
 std::optional<edge> lower_edge(const doubles& power, index_t at, index_t width, index_t skirt)
 {
-    if (at < std::max<index_t>(3, power.size() / 80)) {
+    constexpr index_t fewest_outside = 3; // bins, to measure the floor on
+    constexpr index_t parts_of_band = 80; // the outermost lies in the receiver's own roll-off
+    constexpr double transition = 0.08;   // of the width: the most that a sharp edge takes
+    constexpr double least_step = 1.25;   // 1 dB
+    constexpr double sharp_share = 0.7;   // of the whole step, made within the transition
+    if (at < std::max(fewest_outside, power.size() / parts_of_band)) {
         return {};
     }
     const auto level = [&](double from, double to) {
@@ -64,25 +71,28 @@ std::optional<edge> lower_edge(const doubles& power, index_t at, index_t width, 
         const index_t end = std::clamp<index_t>(at + std::lround(to), first + 1, power.size());
         return power.segment(first, end - first).mean();
     };
-    const double m = std::min(std::max(1.0, 0.08 * width), at / 3.0);
+    const double m = std::min(std::max(1.0, transition * width), at / 3.0);
     const double clear = std::min<double>(skirt, at / 2.0);
     const double floor = level(-3 * clear, -clear);
     const double inner = level(2 * m, 4 * m);
-    return edge{ floor, inner > 1.25 * floor,
+    return edge{ floor, inner > least_step * floor,
                  level(m / 2, 3 * m / 2) - level(-m, -m / 2) >
-                     0.7 * (inner - level(-3 * m, -2 * m)) };
+                     sharp_share * (inner - level(-3 * m, -2 * m)) };
 }
 
 } // namespace
 
 std::optional<occupied_band> find_occupied_band(const doubles& power)
 {
+    constexpr double deep_ratio = 16;      // 12 dB: more than a receiver's roll-off
+    constexpr double least_flatness = 0.7; // the squared mean over the mean square
+    constexpr double least_share = 0.15;   // of the power: less is too weak to learn from
     const index_t bins = power.size();
     occupied_band band;
     std::tie(band.low, band.high) = best_box(power);
     const index_t width = band.high - band.low;
     const bool narrow = width < bins / 4;
-    const index_t skirt = std::max<index_t>(2, narrow ? width / 4 : width / 12);
+    const index_t skirt = std::max<index_t>(2, narrow ? width / 4 : width / width_over_skirt);
 
     const auto lower = lower_edge(power, band.low, width, skirt);
     const auto upper = lower_edge(power.reverse(), bins - band.high, width, skirt);
@@ -99,13 +109,14 @@ std::optional<occupied_band> find_occupied_band(const doubles& power)
         doubles::LinSpaced(count, left.floor, right.floor).max(1e-30);
     band.power = (power - band.floor).segment(first, count).sum();
     const auto inside = power.segment(band.low, width);
-    band.deep = inside.mean() > 16 * std::max(left.floor, right.floor);
+    band.deep = inside.mean() > deep_ratio * std::max(left.floor, right.floor);
     const doubles top = running_mean(inside, width / 32);
-    band.flat_top = width >= bins / 8 && top.mean() * top.mean() > 0.7 * top.square().mean();
+    band.flat_top =
+        width >= bins / 8 && top.mean() * top.mean() > least_flatness * top.square().mean();
 
     const bool stands_out =
         left.steps_up && right.steps_up && (narrow || (left.sharp && right.sharp));
-    if (band.power < 0.15 * power.sum() || !(band.deep || stands_out)) {
+    if (band.power < least_share * power.sum() || !(band.deep || stands_out)) {
         return {};
     }
     return band;

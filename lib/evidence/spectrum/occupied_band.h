@@ -6,7 +6,10 @@
 
 namespace gr::kernelsense {
 
-//! The stretch of a spectrum that a transmitter lifts above the receiver's floor.
+//! A wide signal's edge slopes over about this part of its width, as a raised cosine's does.
+constexpr index_t width_over_skirt = 12;
+
+//! The stretch of a PSD that a transmitter lifts above the receiver's floor.
 struct occupied_band {
     index_t low = 0;       //!< first bin
     index_t high = 0;      //!< one past the last bin

@@ -33,6 +33,38 @@ void pilot_probe::add_powers(const std::complex<float>* bins, float* out)
     }
 }
 
+void pilot_probe::add_powers(rows_view<std::complex<float>> spectra,
+                             const spectrum_layout& layout, float* out)
+{
+    const index_t first = wrap(layout.first_bin + d_first_bin, layout.length);
+    const auto known = static_cast<index_t>(spectra.cols); // a real signal has only half
+    for (std::size_t segment = 0; segment < spectra.rows; ++segment) {
+        const std::complex<float>* row = spectra.row(segment);
+        if (first + bins() <= known) {
+            add_powers(row + first, out);
+            continue;
+        }
+        d_wrapped.resize(bins());
+        index_t bin = first;
+        for (std::complex<float>& value : d_wrapped) {
+            value = bin < known ? row[bin] : 0;
+            bin = bin + 1 < layout.length ? bin + 1 : 0;
+        }
+        add_powers(d_wrapped.data(), out);
+    }
+}
+
+std::vector<pilot_probe> probes_for(const spectral_plan& plan)
+{
+    std::vector<pilot_probe> probes;
+    for (const spectral_plan::pilot& pilot : plan.pilots) {
+        for (const spectral_plan::offset_range& range : plan.ranges) {
+            probes.emplace_back(pilot.position + range.first, range.count);
+        }
+    }
+    return probes;
+}
+
 void pilot_probe::add_tone(std::complex<float>* bins, index_t step,
                            std::complex<float> amplitude) const
 {

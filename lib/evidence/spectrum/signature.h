@@ -2,15 +2,17 @@
 
 #include "dsp/welch_psd.h"
 
-#include <gnuradio/kernelsense/signal_template.h>
+#include <gnuradio/kernelsense/features.h>
 
 namespace gr::kernelsense {
 
-//! Takes the narrow lines out of a spectrum, and returns them, strongest first.
-std::vector<signature::line> extract_lines(average_spectrum& spectrum);
+constexpr std::size_t most_lines = 1024;
 
-//! The transmitter in a recording's spectrum, if there is one.
-std::optional<signature> find_signature(average_spectrum spectrum);
+//! Takes the narrow lines out of a PSD, and returns them, strongest first.
+std::vector<signature::line> extract_lines(welch_psd& spectrum);
+
+//! The transmitter in a recording's PSD, if there is one.
+std::optional<signature> find_signature(welch_psd spectrum);
 
 /*!
  * \brief A signature's power in `count` equal cells from `first` Hz up, lines left out.

@@ -1,22 +1,26 @@
 #include "evidence/spectrum/spectral_plan.h"
 
-#include "evidence/spectrum/signature.h"
 #include "dsp/smoothing.h"
+#include "evidence/spectrum/signature.h"
 
 #include <map>
 
 namespace gr::kernelsense {
 namespace {
 
-//! The lines that deserve a search of their own: few, strong, and clear of the rest.
+//! How many of the lines deserve a search of their own. More than three are a comb, which the
+//! cells match better.
 std::size_t count_pilots(const signature& s, const spectrum_layout& layout)
 {
     constexpr std::size_t most = 3;
+    constexpr double least_share = 0.2;     // of the strongest line's power
+    constexpr double least_prominence = 10; // over the rest of the signal in the same bin
     std::size_t count = 0;
     for (const signature::line& line : s.lines) {
         const double beneath =
             signature_cells(s, line.frequency - layout.bin_width / 2, layout.bin_width, 1)[0];
-        if (count > most || line.power < 0.2 * s.lines[0].power || line.power < 10 * beneath) {
+        if (count > most || line.power < least_share * s.lines[0].power ||
+            line.power < least_prominence * beneath) {
             break;
         }
         ++count;
@@ -25,18 +29,24 @@ std::size_t count_pilots(const signature& s, const spectrum_layout& layout)
 }
 
 //! As recorded, and if that was off-centre, also with the signal in the middle of the channel.
-std::vector<spectral_plan::sweep> sweeps_for(const signal_template& t, const calibration& c)
+std::vector<spectral_plan::offset_range> ranges_for(const template_header& header,
+                                                    const signature& s, const calibration& c)
 {
-    const double half_bin = c.window.spectrum().layout().bin_width / 2;
-    const double range = std::min(search_range(t, c.settings),
-                                  c.window.spectrum().layout().width() / 2 - half_bin);
+    // The signal's middle is known only roughly, so less than this is not off-centre.
+    constexpr double share_of_width = 0.002;
+    constexpr double share_of_range = 0.2;
+    const double half_bin = c.layout().bin_width / 2;
+    const double range =
+        std::min(search_range(header, c.settings), c.layout().width() / 2 - half_bin);
     const index_t reach = std::lround(range / half_bin);
-    const doubles spectrum = array_of(t.shape.spectrum).cast<double>();
-    const double width = t.shape.bin_width / std::max(spectrum.square().sum(), 1e-30);
-    const bool off_center = t.iq && range > 0 && !t.shape.roams && !t.shape.fills_band &&
-                            spectrum.sum() > 0.5 &&
-                            std::abs(t.shape.center) > std::max(0.002 * width, 0.2 * range);
-    const index_t centered = off_center ? std::lround(-t.shape.center / half_bin) : 0;
+    const doubles spectrum = array_of(s.spectrum).cast<double>();
+    const double width = s.bin_width / std::max(spectrum.square().sum(), least_double);
+    const bool mostly_continuous = spectrum.sum() > 0.5;
+    const bool off_center =
+        header.iq && range > 0 && !header.frequency_agile && !s.fills_band() &&
+        mostly_continuous &&
+        std::abs(s.center) > std::max(share_of_width * width, share_of_range * range);
+    const index_t centered = off_center ? std::lround(-s.center / half_bin) : 0;
     const index_t low = std::min<index_t>(0, centered) - reach;
     const index_t high = std::max<index_t>(0, centered) + reach;
     if (high - low <= 4 * reach + 1) {
@@ -45,10 +55,10 @@ std::vector<spectral_plan::sweep> sweeps_for(const signal_template& t, const cal
     return { { low, 2 * reach + 1 }, { high - 2 * reach, 2 * reach + 1 } };
 }
 
-//! The SNR at which the features together carry enough evidence for a detection.
+//! The SNR at which the shape and pilots together carry enough evidence for a detection.
 double detection_snr(const spectral_plan& plan)
 {
-    constexpr double enough = 11; // nats
+    constexpr double enough = 11; // nats: about what a pfa of 0.01 over all offsets asks for
     const auto evidence = [&](double snr) {
         const doubles s =
             snr * plan.shape_whitening * (plan.shape - plan.shape.mean()).abs().cast<double>();
@@ -59,6 +69,7 @@ double detection_snr(const spectral_plan& plan)
         }
         return sum;
     };
+    // Bisects in decibels, from -60 to 0.
     double snr = 1e-3;
     for (double step = 1e3; step > 1.01; step = std::sqrt(step)) {
         snr = evidence(snr) < enough ? snr * std::sqrt(step) : snr / std::sqrt(step);
@@ -66,74 +77,98 @@ double detection_snr(const spectral_plan& plan)
     return snr;
 }
 
+//! The noise around a pilot's bin: a median, since one spur there is not the floor.
+double floor_near(index_t bin, const floats& line_floor)
+{
+    constexpr index_t reach = 16;
+    const index_t first = std::max<index_t>(0, bin - reach);
+    return quantile(
+        floats(line_floor.segment(first, std::min(2 * reach + 1, line_floor.size() - first))),
+        0.5);
+}
+
+double variance_of(const floats& values) { return (values - values.mean()).square().mean(); }
+
+//! Whether a shape varies enough across the view to be told from a change of level.
+bool has_contrast(const floats& shape, bool is_ripple)
+{
+    constexpr double least_ripple = 1e-5;  // of the variance over the squared mean
+    constexpr double least_outline = 0.02; // more, since a receiver's own colour mimics it
+    constexpr double least_in_view = 1e-3; // the squared mean of a signal almost out of view
+    return variance_of(shape) > (is_ripple ? least_ripple : least_outline) *
+                                    std::max(std::pow(shape.mean(), 2), least_in_view);
+}
+
 } // namespace
 
-double search_range(const signal_template& t, const sensing_settings& settings)
+double search_range(const template_header& header, const sensing_settings& settings)
 {
-    if (t.shape.roams && !settings.max_offset) {
+    constexpr double usual_hertz = 25e3;    // 50 ppm in the UHF television band
+    constexpr double most_of_rate = 0.02;   // unless that would be much of a narrow stream
+    constexpr double crystal_error = 60e-6; // of a cheap receiver
+    if (header.frequency_agile && !settings.max_offset) {
         return settings.sample_rate / 2;
     }
-    const double frequency = settings.center_frequency.value_or(t.center_frequency.value_or(0));
-    const double usual =
-        std::max(std::min(25e3, 0.02 * settings.sample_rate), 60e-6 * std::abs(frequency));
+    const double frequency =
+        settings.center_frequency.value_or(header.center_frequency.value_or(0));
+    const double usual = std::max(std::min(usual_hertz, most_of_rate * settings.sample_rate),
+                                  crystal_error * std::abs(frequency));
     return settings.max_offset.value_or(std::min(usual, settings.sample_rate / 4));
 }
 
-spectral_plan::spectral_plan(const signal_template& t, const calibration& c)
-    : sweeps(sweeps_for(t, c)), fills_band(t.shape.fills_band), flat_top(t.shape.flat_top),
-      roams(t.shape.roams)
+spectral_plan::spectral_plan(const template_header& header, const signature& s,
+                             const calibration& c)
+    : ranges(ranges_for(header, s, c)), fills_band(s.fills_band()),
+      flat_top(s.form == signature::outline::flat_top), frequency_agile(header.frequency_agile)
 {
-    const spectrum_layout& layout = c.window.spectrum().layout();
-    // One that roams is sought from the middle of what is in view, not of the channel.
-    home = t.shape.roams ? layout.low_edge() + layout.width() / 2 - t.shape.center -
-                               c.settings.channel_offset
-                         : 0;
-    const double low_edge = layout.low_edge() - c.settings.channel_offset - home;
+    const spectrum_layout& layout = c.layout();
+    // A frequency-agile signal is sought from the middle of the view, not of the channel.
+    search_center = frequency_agile ? layout.low_edge() + layout.width() / 2 - s.center -
+                                          c.settings.channel_offset
+                                    : 0;
+    const double low_edge = layout.low_edge() - c.settings.channel_offset - search_center;
     segments = static_cast<int>(layout.segments);
 
-    const auto first_other = t.shape.lines.begin() + count_pilots(t.shape, layout);
-    for (auto line = t.shape.lines.begin(); line != first_other; ++line) {
+    const auto first_other = s.lines.begin() + count_pilots(s, layout);
+    for (auto line = s.lines.begin(); line != first_other; ++line) {
         const double bin = (line->frequency - low_edge) / layout.bin_width - 0.5;
         if (bin >= 0 && bin < layout.bins - 1) {
-            const index_t near = std::max<index_t>(0, std::lround(bin) - 16);
-            const floats floor =
-                c.profile.line_floor.segment(near, std::min<index_t>(33, layout.bins - near));
             pilots.push_back(
-                { std::lround(2 * bin), line->power * layout.bins / quantile(floor, 0.5) });
+                { std::lround(2 * bin), line->power * layout.bins /
+                                            floor_near(std::lround(bin), c.noise.line_floor) });
         }
     }
 
+    // Wide cells are quick. They narrow until they keep nearly all of the shape's variance.
+    constexpr index_t fewest_cells = 128;
+    constexpr index_t most_cells = 8192;
+    constexpr double kept_variance = 0.97;
     const auto shape_in = [&](index_t count) {
-        doubles powers = signature_cells(t.shape, low_edge, layout.width() / count, count);
-        add_lines(powers, { first_other, t.shape.lines.end() }, low_edge,
-                  layout.width() / count);
+        doubles powers = signature_cells(s, low_edge, layout.width() / count, count);
+        add_lines(powers, { first_other, s.lines.end() }, low_edge, layout.width() / count);
         return floats((powers * count).cast<float>());
     };
-    const auto detail = [](const floats& values) {
-        return (values - values.mean()).square().mean();
-    };
-    const index_t finest = divisor_from(layout.bins, 8192);
-    const double all_detail = detail(shape_in(finest));
-    cells = divisor_from(layout.bins, 128);
-    while (cells < finest && detail(shape_in(cells)) < 0.97 * all_detail) {
+    const index_t finest = divisor_from(layout.bins, most_cells);
+    const double whole_variance = variance_of(shape_in(finest));
+    cells = divisor_from(layout.bins, fewest_cells);
+    while (cells < finest && variance_of(shape_in(cells)) < kept_variance * whole_variance) {
         cells = divisor_from(layout.bins, cells + cells / 4);
     }
     cell_bins = layout.bins / cells;
     shape = shape_in(cells);
-    whitening = group_means(c.profile.whitening, cells);
-    require(!pilots.empty() || detail(shape) > (fills_band ? 1e-5 : 0.02) *
-                                                   std::max(std::pow(shape.mean(), 2), 1e-3),
+    whitening = group_means(c.noise.whitening, cells);
+    require(!pilots.empty() || has_contrast(shape, fills_band),
             "the template, learned at {:.10g} S/s, has no pilot, edge or ripple within the "
             "{:.10g} Hz in view at {:.10g} S/s: sample faster or use a longer window",
-            t.sample_rate, layout.width(), c.settings.sample_rate);
+            header.sample_rate, layout.width(), c.settings.sample_rate);
     shape_whitening = shape.square().sum() > 0
                           ? (shape.square() * whitening).sum() / shape.square().sum()
                           : 1;
     design_snr = detection_snr(*this);
 
     std::map<index_t, index_t> places;
-    for (const sweep& s : sweeps) {
-        for (index_t offset = s.first; offset < s.first + s.count; ++offset) {
+    for (const offset_range& range : ranges) {
+        for (index_t offset = range.first; offset < range.first + range.count; ++offset) {
             const index_t shift = std::lround(offset / (2.0 * cell_bins));
             const auto [place, is_new] = places.emplace(shift, cell_shifts.size());
             if (is_new) {

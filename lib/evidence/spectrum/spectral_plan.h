@@ -2,17 +2,19 @@
 
 #include "evidence/detector.h"
 
+#include <gnuradio/kernelsense/features.h>
+
 namespace gr::kernelsense {
 
 /*!
- * \brief A template laid over one receiver's bins: what to look for, where, and how hard.
+ * \brief A template's PSD laid over one receiver's bins: what to look for, and where.
  *
- * Pilots are sought bin by bin, at half-bin steps. The rest of the spectrum is compared in
- * cells of neighbouring bins, as wide as its detail allows.
+ * Pilots are sought bin by bin, at half-bin steps. The rest of the PSD is compared in cells of
+ * neighbouring bins, as wide as its detail allows.
  */
 struct spectral_plan {
     //! A run of carrier offsets, in half bins.
-    struct sweep {
+    struct offset_range {
         index_t first;
         index_t count;
     };
@@ -27,24 +29,24 @@ struct spectral_plan {
     floats shape;     //!< the signal over the mean noise in each cell, at an SNR of one
     floats whitening; //!< of each cell
     std::vector<pilot> pilots;
-    std::vector<sweep> sweeps;
-    std::vector<index_t> offsets; //!< in half bins: all sweeps, or a cell apart with no pilot
+    std::vector<offset_range> ranges;
+    std::vector<index_t> offsets; //!< in half bins: all in range, or a cell apart with no pilot
     std::vector<index_t> offset_cell; //!< for each offset, its place in cell_shifts
     std::vector<index_t> cell_shifts; //!< the distinct shifts of the cells, wrapped
-    double home = 0;       //!< Hz from the template's own place to the middle of the search
-    double design_snr = 0; //!< where detection begins, so where weights matter
+    double search_center = 0; //!< Hz from the template's own place to the middle of the search
+    double design_snr = 0;    //!< where detection begins, so where weights matter
     double shape_whitening = 1; //!< the whitening where the shape has its power
     bool fills_band = false;
     bool flat_top = false;
-    bool roams = false;
+    bool frequency_agile = false;
 
-    spectral_plan(const signal_template& t, const calibration& c);
+    spectral_plan(const template_header& header, const signature& s, const calibration& c);
 
     //! Independent bins behind a cell.
     int cell_count() const { return static_cast<int>(cell_bins) * segments; }
 };
 
-//! Hz searched each way, with the default filled in.
-double search_range(const signal_template& t, const sensing_settings& settings);
+//! Hz of carrier offset searched each way, with the default filled in.
+double search_range(const template_header& header, const sensing_settings& settings);
 
 } // namespace gr::kernelsense

@@ -14,28 +14,30 @@ floats saturated(const spectral_plan& plan)
 
 } // namespace
 
-shape_discriminant::shape_discriminant(const spectral_plan& plan, const floats& unsteadiness,
-                                       int blind_order)
+shape_discriminant::shape_discriminant(const spectral_plan& plan,
+                                       const floats& relative_variance, int colour_order)
     : d_shifts(plan.cell_shifts), d_pattern(saturated(plan)),
-      d_gain(plan.whitening / unsteadiness.sqrt()), d_blind(plan.cells, blind_order + 1),
-      d_correlate(d_pattern), d_scale(d_shifts.size()), d_result(d_shifts.size())
+      d_gain(plan.whitening / relative_variance.sqrt()),
+      d_nuisances(plan.cells, colour_order + 1), d_scale(d_shifts.size())
 {
     const floats axis = floats::LinSpaced(plan.cells, -1, 1);
-    for (int order = 0; order <= blind_order; ++order) {
-        Eigen::VectorXf next = order == 0 ? unsteadiness.rsqrt().eval()
-                                          : (d_blind.col(order - 1).array() * axis).eval();
-        next -= d_blind.leftCols(order) * (d_blind.leftCols(order).transpose() * next);
-        d_blind.col(order) = next.normalized();
+    for (int order = 0; order <= colour_order; ++order) {
+        Eigen::VectorXf next = order == 0 ? relative_variance.rsqrt().eval()
+                                          : (d_nuisances.col(order - 1).array() * axis).eval();
+        next -= d_nuisances.leftCols(order) * (d_nuisances.leftCols(order).transpose() * next);
+        d_nuisances.col(order) = next.normalized();
     }
 
     const floats whole = circular_correlator(d_pattern.square())(d_gain.square());
+    circular_correlator correlate(d_pattern);
     floats variance = whole;
-    for (const auto& blind : d_blind.colwise()) {
-        variance -= d_correlate(d_gain * blind.array()).square();
+    for (const auto& nuisance : d_nuisances.colwise()) {
+        variance -= correlate(d_gain * nuisance.array()).square();
     }
+    constexpr float rounding = 1e-4F; // a shift with no more left over is all nuisance
     for (std::size_t i = 0; i < d_shifts.size(); ++i) {
         const float left = variance[d_shifts[i]];
-        d_scale[i] = left > 1e-4F * whole[d_shifts[i]] ? 1 / std::sqrt(left) : 0;
+        d_scale[i] = left > rounding * whole[d_shifts[i]] ? 1 / std::sqrt(left) : 0;
     }
     const auto unshifted = std::find(d_shifts.begin(), d_shifts.end(), 0) - d_shifts.begin();
     d_design_deflection =
@@ -44,23 +46,23 @@ shape_discriminant::shape_discriminant(const spectral_plan& plan, const floats& 
             : 0;
 }
 
-floats shape_discriminant::blind_part(const floats& departures) const
+floats shape_discriminant::nuisance_part(const floats& scores) const
 {
-    return d_blind * (d_blind.transpose() * departures.matrix());
+    return d_nuisances * (d_nuisances.transpose() * scores.matrix());
 }
 
-const floats& shape_discriminant::operator()(const floats& departures)
+const floats& shape_discriminant::operator()(const floats& scores, scratch& space) const
 {
-    d_input = departures;
-    for (const auto& blind : d_blind.colwise()) {
-        d_input -= blind.array() * blind.dot(departures.matrix());
+    space.d_input = scores;
+    for (const auto& nuisance : d_nuisances.colwise()) {
+        space.d_input -= nuisance.array() * nuisance.dot(scores.matrix());
     }
-    d_input *= d_gain;
-    const auto all_shifts = d_correlate(d_input);
+    space.d_input *= d_gain;
+    const auto all_shifts = space.d_correlate(space.d_input);
     for (std::size_t i = 0; i < d_shifts.size(); ++i) {
-        d_result[i] = all_shifts[d_shifts[i]] * d_scale[i];
+        space.d_result[i] = all_shifts[d_shifts[i]] * d_scale[i];
     }
-    return d_result;
+    return space.d_result;
 }
 
 floats shape_discriminant::direction(index_t place) const
@@ -69,19 +71,19 @@ floats shape_discriminant::direction(index_t place) const
     floats shifted(d_pattern.size());
     shifted << d_pattern.tail(shift), d_pattern.head(d_pattern.size() - shift);
     shifted *= d_gain * d_scale[place];
-    return shifted - blind_part(shifted);
+    return shifted - nuisance_part(shifted);
 }
 
-spectral_score::spectral_score(const spectral_plan& plan, double deflection)
+likelihood_ratio::likelihood_ratio(const spectral_plan& plan, double deflection)
     : d_plan(plan), d_deflection(static_cast<float>(deflection)),
-      d_evidence(plan.offsets.size())
+      d_by_offset(plan.offsets.size())
 {
 }
 
-double spectral_score::operator()(const floats& shape, const matrix<float>& pilot_powers)
+double likelihood_ratio::operator()(const floats& shape, const matrix<float>& pilot_powers)
 {
-    for (index_t i = 0; i < d_evidence.size(); ++i) {
-        d_evidence[i] = d_deflection * (shape[d_plan.offset_cell[i]] - d_deflection / 2);
+    for (index_t i = 0; i < d_by_offset.size(); ++i) {
+        d_by_offset[i] = d_deflection * (shape[d_plan.offset_cell[i]] - d_deflection / 2);
     }
     const auto segments = static_cast<float>(d_plan.segments);
     for (index_t p = 0; p < pilot_powers.rows(); ++p) {
@@ -90,29 +92,31 @@ double spectral_score::operator()(const floats& shape, const matrix<float>& pilo
         const auto energy =
             static_cast<float>(d_plan.design_snr * d_plan.pilots[p].gain * segments);
         d_root = (1 + 4 * energy / segments * pilot_powers.row(p).transpose().array()).sqrt();
-        d_evidence += segments * (d_root - 1 - ((1 + d_root) / 2).log()) - energy;
+        d_by_offset += segments * (d_root - 1 - ((1 + d_root) / 2).log()) - energy;
     }
-    const double whole = simd::log_mean_exp(d_evidence.data(), d_evidence.size());
+    const double whole = simd::log_mean_exp(d_by_offset.data(), d_by_offset.size());
     d_faded_leads = false;
     if (d_plan.pilots.empty() || d_deflection == 0) {
         return whole;
     }
 
-    constexpr float faded_deflection = 4;
-    constexpr double faded_share = 0.03;
+    constexpr float faded_deflection = 4;      // about where a shape alone is detected
+    constexpr double faded_prior = 0.03;       // small, so it costs a steady signal little
+    constexpr double least_pilot_evidence = 3; // nats, for a pilot to set the offset
     d_faded = faded_deflection * (shape - faded_deflection / 2);
     const double faded =
-        simd::log_mean_exp(d_faded.data(), d_faded.size()) + std::log(faded_share);
+        simd::log_mean_exp(d_faded.data(), d_faded.size()) + std::log(faded_prior);
     // A strong signal's shape outweighs its pilot, but the pilot places it far better.
-    d_faded_leads = faded > whole && whole < d_deflection * shape.maxCoeff() + 3;
+    d_faded_leads =
+        faded > whole && whole < d_deflection * shape.maxCoeff() + least_pilot_evidence;
     return std::max(whole, faded) + std::log1p(std::exp(-std::abs(whole - faded)));
 }
 
-index_t spectral_score::best_offset() const
+index_t likelihood_ratio::best_offset() const
 {
     index_t best = 0;
     if (!d_faded_leads) {
-        d_evidence.maxCoeff(&best);
+        d_by_offset.maxCoeff(&best);
         return best;
     }
     d_faded.maxCoeff(&best);

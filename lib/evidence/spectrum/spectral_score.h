@@ -1,5 +1,6 @@
 #pragma once
 
+#include "dsp/fourier.h"
 #include "evidence/spectrum/spectral_plan.h"
 
 namespace gr::kernelsense {
@@ -12,64 +13,69 @@ namespace gr::kernelsense {
 class shape_discriminant
 {
 public:
-    //! `unsteadiness` is each cell's variance over that of Gaussian noise. The result is made
-    //! blind to the level and to colour up to a polynomial of `blind_order`.
-    shape_discriminant(const spectral_plan& plan, const floats& unsteadiness, int blind_order);
+    class scratch
+    {
+    public:
+        explicit scratch(const shape_discriminant& owner)
+            : d_correlate(owner.d_pattern), d_result(owner.d_shifts.size())
+        {
+        }
 
-    //! From the cells' departures from the noise, each over its own deviation: a value for
-    //! each of the plan's cell shifts.
-    const floats& operator()(const floats& departures);
-    //! The unit vector that operator() projects the departures on, for one cell shift.
+    private:
+        friend class shape_discriminant;
+
+        circular_correlator d_correlate;
+        floats d_input;
+        floats d_result;
+    };
+
+    //! `relative_variance` is each cell's over that of Gaussian noise. The level, and colour up
+    //! to a polynomial of `colour_order`, are nuisances that do not move the result.
+    shape_discriminant(const spectral_plan& plan, const floats& relative_variance,
+                       int colour_order);
+
+    //! From the cells' standard scores against the noise: a value for each of the plan's cell
+    //! shifts.
+    const floats& operator()(const floats& scores, scratch& space) const;
+    //! The unit vector that operator() projects the scores on, for one cell shift.
     floats direction(index_t place) const;
     //! What it gives on average for the signal at the plan's design SNR.
     double design_deflection() const { return d_design_deflection; }
-    //! The part of the departures that it is blind to.
-    floats blind_part(const floats& departures) const;
+    //! The part of the scores that level and colour explain.
+    floats nuisance_part(const floats& scores) const;
 
 private:
     std::vector<index_t> d_shifts;
     floats d_pattern;
     floats d_gain;
-    Eigen::MatrixXf d_blind; //!< orthonormal columns
-    circular_correlator d_correlate;
+    Eigen::MatrixXf d_nuisances; //!< orthonormal columns
     floats d_scale;
-    floats d_input;
-    floats d_result;
     double d_design_deflection = 0;
 };
 
 /*!
  * \brief The log-likelihood ratio of the signal at the design SNR, averaged over offsets.
  *
- * A small share of belief goes to a signal whose pilots have faded, so that the shape alone
- * can still find it.
+ * A small prior goes to a signal whose pilots have faded, so that the shape alone can still
+ * find it. The object keeps the terms of the last window, so each thread needs its own.
  */
-class spectral_score
+class likelihood_ratio
 {
 public:
-    spectral_score(const spectral_plan& plan, double deflection);
+    likelihood_ratio(const spectral_plan& plan, double deflection);
 
     //! Takes the discriminant at each cell shift, and a row of powers for each pilot.
     double operator()(const floats& shape, const matrix<float>& pilot_powers);
-    //! The place among the plan's offsets that carried the last score.
+    //! The place among the plan's offsets that carried the last result.
     index_t best_offset() const;
 
 private:
     const spectral_plan& d_plan;
     float d_deflection;
-    floats d_evidence;
+    floats d_by_offset;
     floats d_faded;
     floats d_root;
     bool d_faded_leads = false;
 };
-
-//! The law of the score in Gaussian noise, by importance sampling.
-tail_law spectral_null_law(const spectral_plan& plan, shape_discriminant& discriminant,
-                           double deflection, const sensing_settings& settings);
-
-//! The SNR at which the score passes `threshold` nine times in ten, with or without Rayleigh
-//! fading.
-double spectral_sensitivity(const spectral_plan& plan, shape_discriminant& discriminant,
-                            double deflection, double threshold, bool faded);
 
 } // namespace gr::kernelsense

@@ -1,7 +1,8 @@
-#include "simd/simd.h"
-#include "evidence/spectrum/pilot_probe.h"
-#include "evidence/spectrum/spectral_score.h"
+#include "evidence/spectrum/spectral_simulation.h"
+
 #include "base/random.h"
+#include "evidence/spectrum/pilot_probe.h"
+#include "simd/simd.h"
 
 // Plain simulation cannot see a p-value of 1e-6 in under a second. So most draws are tilted
 // toward the signal, at a random offset, and each is weighted by its exact likelihood ratio.
@@ -20,21 +21,18 @@ struct tilt {
 class window_simulation
 {
 public:
-    window_simulation(const spectral_plan& plan, shape_discriminant& discriminant,
+    window_simulation(const spectral_plan& plan, const shape_discriminant& discriminant,
                       double deflection, std::uint64_t seed)
-        : d_plan(plan), d_discriminant(discriminant), d_deflection(deflection),
-          d_score(plan, deflection), d_random(seed),
-          d_root_count(std::sqrt(static_cast<float>(plan.cell_count()))), d_cells(plan.cells),
+        : d_plan(plan), d_discriminant(discriminant), d_scratch(discriminant),
+          d_deflection(deflection), d_score(plan, deflection), d_random(seed),
+          d_root_count(std::sqrt(static_cast<float>(plan.cell_count()))),
+          d_probes(probes_for(plan)), d_cells(plan.cells),
           d_powers(plan.pilots.size(), plan.offsets.size()), d_coupling(d_powers.cols())
     {
-        for (const auto& pilot : plan.pilots) {
-            for (const auto& sweep : plan.sweeps) {
-                d_probes.emplace_back(pilot.position + sweep.first, sweep.count);
-            }
-        }
     }
 
-    //! Readies draw().
+    //! Readies draw(). The tilts bracket the design SNR, so that draws cover the whole tail.
+    //! Any choice gives the right law, since each draw is weighted.
     void prepare_tilts()
     {
         const spectral_plan& plan = d_plan;
@@ -43,11 +41,10 @@ public:
             d_tilts = { { 0.5, 0.7F * d, {} }, { 1.3, 1.2F * d, {} } };
         }
         if (d > 0) {
-            for (const float shape : { 2.5F, 4.5F, 6.5F }) {
-                if (plan.pilots.empty() || shape > 4) {
-                    d_tilts.push_back({ 0, shape, {} });
-                }
+            if (plan.pilots.empty()) {
+                d_tilts.push_back({ 0, 2.5F, {} });
             }
+            d_tilts.insert(d_tilts.end(), { { 0, 4.5F, {} }, { 0, 6.5F, {} } });
         }
         prepare_directions();
     }
@@ -70,7 +67,7 @@ public:
         });
 
         const float level = d_cells.mean();
-        d_shape = d_discriminant((d_cells - 1) * d_root_count);
+        d_shape = d_discriminant((d_cells - 1) * d_root_count, d_scratch);
         double density = 1;
         for (const tilt& t : d_tilts) {
             density += std::exp(log_ratio(t));
@@ -94,18 +91,19 @@ public:
         const auto offset =
             static_cast<index_t>(std::find(d_plan.offsets.begin(), d_plan.offsets.end(), 0) -
                                  d_plan.offsets.begin());
-        // Unsteady noise is not drawn, so the shape is weakened as much as it is in real
-        // windows.
-        const double trust = d_deflection / std::max(d_discriminant.design_deflection(), 1e-30);
+        // Only Gaussian noise is drawn, so the shape is scaled down as it is in real windows.
+        const double shape_scale =
+            d_deflection / std::max(d_discriminant.design_deflection(), least_double);
         draw_cells(nullptr, 0);
-        d_cells *= 1 + static_cast<float>(snr * trust) * d_plan.shape * d_plan.whitening;
-        // A pilot falls between the steps, and loses a twelfth of its power on average.
+        d_cells *= 1 + static_cast<float>(snr * shape_scale) * d_plan.shape * d_plan.whitening;
+        constexpr double scalloping = 0.92; // what a pilot between two steps keeps, on average
         draw_pilots(offset, [&](index_t pilot) {
             return static_cast<float>(
-                std::sqrt(0.92 * snr * d_plan.pilots[pilot].gain / d_plan.segments));
+                std::sqrt(scalloping * snr * d_plan.pilots[pilot].gain / d_plan.segments));
         });
         const float level = d_cells.mean();
-        return d_score(d_discriminant((d_cells / level - 1) * d_root_count), d_powers / level);
+        return d_score(d_discriminant((d_cells / level - 1) * d_root_count, d_scratch),
+                       d_powers / level);
     }
 
 private:
@@ -170,18 +168,18 @@ private:
         auto probe = d_probes.begin();
         for (index_t pilot = 0; pilot < d_powers.rows(); ++pilot) {
             index_t first = 0;
-            for (const auto& sweep : d_plan.sweeps) {
+            for (const auto& range : d_plan.ranges) {
                 d_bins.resize(probe->bins());
                 for (int segment = 0; segment < d_plan.segments; ++segment) {
                     for (auto& bin : d_bins) {
                         bin = noise_bin(1);
                     }
-                    if (offset >= first && offset < first + sweep.count) {
+                    if (offset >= first && offset < first + range.count) {
                         probe->add_tone(d_bins.data(), offset - first, amplitude(pilot));
                     }
                     probe->add_powers(d_bins.data(), &d_powers(pilot, first));
                 }
-                first += sweep.count;
+                first += range.count;
                 ++probe;
             }
         }
@@ -201,13 +199,15 @@ private:
                             d_powers.row(pilot).transpose().array() -
                         static_cast<float>(d_plan.segments * std::log1p(added));
         }
-        return std::min(simd::log_mean_exp(d_ratios.data(), d_ratios.size()), 600.0);
+        constexpr double largest_exponent = 600; // its exponential must fit a double
+        return std::min(simd::log_mean_exp(d_ratios.data(), d_ratios.size()), largest_exponent);
     }
 
     const spectral_plan& d_plan;
-    shape_discriminant& d_discriminant;
+    const shape_discriminant& d_discriminant;
+    shape_discriminant::scratch d_scratch;
     double d_deflection;
-    spectral_score d_score;
+    likelihood_ratio d_score;
     random_source d_random;
     float d_root_count;
     std::vector<tilt> d_tilts;
@@ -223,25 +223,31 @@ private:
 
 } // namespace
 
-tail_law spectral_null_law(const spectral_plan& plan, shape_discriminant& discriminant,
+tail_law spectral_null_law(const spectral_plan& plan, const shape_discriminant& discriminant,
                            double deflection, const sensing_settings& settings)
 {
+    constexpr double usual_nanoseconds = 3e8;
+    constexpr double fewest_draws = 3e3; // however slow they are
+    constexpr double most_draws = 8e4;   // which give pfa to about 2%
     window_simulation simulation(plan, discriminant, deflection, settings.seed);
     simulation.prepare_tilts();
     std::vector<tail_law::draw> draws(static_cast<std::size_t>(
-        std::clamp(3e8 * settings.calibration_effort / simulation.cost(), 3e3, 8e4)));
+        std::clamp(usual_nanoseconds * settings.calibration_effort / simulation.cost(),
+                   fewest_draws, most_draws)));
     for (std::size_t i = 0; i < draws.size(); ++i) {
         draws[i] = simulation.draw(i);
     }
     return tail_law::of_draws(std::move(draws));
 }
 
-double spectral_sensitivity(const spectral_plan& plan, shape_discriminant& discriminant,
+double spectral_sensitivity(const spectral_plan& plan, const shape_discriminant& discriminant,
                             double deflection, double threshold, bool faded)
 {
     constexpr int windows = 200;
+    constexpr double found_share = 0.9;
+    constexpr double fading_margin = 6; // a first guess, from which it bisects in decibels
     window_simulation simulation(plan, discriminant, deflection, 0);
-    double snr = plan.design_snr * (faded ? 6 : 1);
+    double snr = plan.design_snr * (faded ? fading_margin : 1);
     for (double step = 3; step > 1.02; step = std::sqrt(step)) {
         int found = 0;
         for (int i = 0; i < windows; ++i) {
@@ -250,7 +256,7 @@ double spectral_sensitivity(const spectral_plan& plan, shape_discriminant& discr
                          ? 1
                          : 0;
         }
-        snr *= found < 0.9 * windows ? step : 1 / step;
+        snr *= found < found_share * windows ? step : 1 / step;
     }
     return snr;
 }

@@ -11,7 +11,7 @@ from typing import Any, Callable, Sequence
 import numpy as np
 from gnuradio import blocks, gr
 
-from ..arguments import Array
+from ..base.arguments import Array
 from .peers import Job
 
 Prepare = Callable[[int], Job]  # for an input of this size

@@ -9,13 +9,16 @@ from typing import Any, Iterator
 import numpy as np
 
 from .. import waveforms
-from ..blocks import change_monitor_c, framer_c, sensor_c, sensor_f, spectral_features_c
-from ..features import audio_features, spectral_features
+from ..changes.blocks import change_monitor_c
+from ..changes.monitor import monitor_changes
+from ..features.audio import audio_features
+from ..features.blocks import spectral_features_c
+from ..features.radio import spectral_features
 from ..kernelsense_python import Kernel, Template
-from ..learning import learn
-from ..monitor import monitor_changes
 from ..recordings.opening import read_recording
-from ..sensing import Sensor
+from ..sensing.blocks import framer_c, sensor_c, sensor_f
+from ..sensing.sensor import Sensor
+from ..templates.learning import learn
 from . import stock
 from .case import Case, Command, Flowgraph, Needs, calling
 from .peers import noise

@@ -6,12 +6,12 @@ from typing import Any, Iterator
 
 import numpy as np
 
-from ..blocks import change_detector
-from ..changes import detect_changes
-from ..hypothesis import independence_test, two_sample_test
-from ..kernels import gram
+from ..changes.blocks import change_detector
+from ..changes.detector import detect_changes
+from ..changes.segmentation import segment
 from ..kernelsense_python import Kernel
-from ..segmentation import segment
+from ..stats.hypothesis import independence_test, two_sample_test
+from ..stats.kernels import gram
 from .case import Case, Flowgraph, Needs, calling
 from .peers import PERMUTATIONS, normal, steps
 

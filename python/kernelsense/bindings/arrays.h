@@ -58,6 +58,9 @@ auto released(Work work)
     return work();
 }
 
+//! Makes a list of a result's fields into their names.
+#define KERNELSENSE_NAME(name, ...) #name,
+
 void bind_machine(py::module& m);
 void bind_kernels(py::module& m);
 void bind_templates(py::module& m);
@@ -66,5 +69,7 @@ void bind_change(py::module& m);
 void bind_segmentation(py::module& m);
 void bind_blocks(py::module& m);
 void bind_survey(py::module& m);
+void bind_outputs(py::module& m);
+void bind_defaults(py::module& m);
 
 } // namespace gr::kernelsense

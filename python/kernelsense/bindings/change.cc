@@ -1,5 +1,5 @@
-#include "arrays.h"
 #include "dsp/spectrogram.h"
+#include "settings.h"
 
 #include <gnuradio/kernelsense/change_detection.h>
 #include <gnuradio/kernelsense/hypothesis_tests.h>
@@ -19,9 +19,14 @@ std::vector<change_event> events_of(Work work)
 
 void bind_tests(py::module& m)
 {
-    py::class_<test_options>(m, "TestOptions")
-        .def(py::init<std::string, std::optional<kernel>, std::string, std::optional<double>,
-                      double, std::size_t, std::uint64_t>());
+    auto bound = settings_class<test_options>(m, "TestOptions")
+                     .def_readwrite("kernel", &test_options::similarity)
+                     .def_readwrite("gamma", &test_options::gamma)
+                     .def_readwrite("nu", &test_options::nu)
+                     .def_readwrite("resamples", &test_options::resamples)
+                     .def_readwrite("seed", &test_options::seed);
+    def_named(bound, "statistic", &test_options::statistic, statistic_named);
+    def_named(bound, "calibration", &test_options::calibration, calibration_named);
     py::class_<test_result>(m, "TestResult")
         .def_readonly("statistic", &test_result::statistic)
         .def_readonly("p_value", &test_result::p_value)
@@ -51,12 +56,17 @@ void bind_change(py::module& m)
 {
     bind_tests(m);
     m.attr("LEARNING_VECTORS") = sliding_detector::learning_vectors;
+    m.attr("CHANGE_FIELDS") = std::vector<std::string>{ KERNELSENSE_CHANGE_FIELDS(
+        KERNELSENSE_NAME, KERNELSENSE_NAME) };
     py::class_<change_event>(m, "ChangeEvent").def("to_message", [](const change_event& event) {
         return to_pdu(event);
     });
-    py::class_<change_settings>(m, "ChangeSettings")
-        .def(py::init<std::size_t, std::string, double, std::optional<kernel>,
-                      std::optional<bool>>());
+    auto settings = settings_class<change_settings>(m, "ChangeSettings")
+                        .def_readwrite("window", &change_settings::window)
+                        .def_readwrite("run_length", &change_settings::run_length)
+                        .def_readwrite("kernel", &change_settings::similarity)
+                        .def_readwrite("standardize", &change_settings::standardize);
+    def_named(settings, "statistic", &change_settings::statistic, statistic_named);
     py::class_<sliding_detector>(m, "SlidingDetector")
         .def(py::init<std::size_t, change_settings>())
         .def("calibrate",
@@ -69,12 +79,21 @@ void bind_change(py::module& m)
                      return events_of([&](auto& events) { self.push(rows, events); });
                  });
              })
+        .def("watched", &sliding_detector::watched)
+        .def("lost", &sliding_detector::lost)
         .def("distance", &sliding_detector::distance);
 
-    py::class_<monitor_settings>(m, "MonitorSettings")
-        .def(py::init<double, double, double, std::optional<double>, double>());
+    settings_class<monitor_settings>(m, "MonitorSettings")
+        .def_readwrite("sample_rate", &monitor_settings::sample_rate)
+        .def_readwrite("false_alarms_per_hour", &monitor_settings::false_alarms_per_hour)
+        .def_readwrite("least_change_db", &monitor_settings::least_change_db)
+        .def_readwrite("center_frequency", &monitor_settings::center_frequency)
+        .def_readwrite("settle", &monitor_settings::settle);
     py::class_<spectrum_monitor>(m, "SpectrumMonitor")
         .def(py::init<monitor_settings, bool>())
+        .def("judged", &spectrum_monitor::judged)
+        .def("lost", &spectrum_monitor::lost)
+        .def("watched", &spectrum_monitor::watched)
         .def("mark", &spectrum_monitor::mark)
         .def("push",
              [](spectrum_monitor& self, const py::array& samples) {

@@ -59,11 +59,12 @@ void bind_kernels(py::module& m)
     py::class_<kernel>(m, "Kernel",
                        "A similarity k(x, y). A sigma left out is chosen from the data.")
         .def_static("linear", &kernel::linear)
-        .def_static("polynomial", &kernel::polynomial, "degree"_a = 2, "offset"_a = 1.0)
+        .def_static("polynomial", &kernel::polynomial, "degree"_a = kernel::default_degree,
+                    "offset"_a = kernel::default_offset)
         .def_static("gaussian", &kernel::gaussian, "sigma"_a = py::none())
         .def_static("chi2", &kernel::chi2, "sigma"_a = py::none())
-        .def_static("named", &kernel::named, "name"_a, "degree"_a = 2, "offset"_a = 1.0,
-                    "sigma"_a = py::none())
+        .def_static("named", &kernel::named, "name"_a, "degree"_a = kernel::default_degree,
+                    "offset"_a = kernel::default_offset, "sigma"_a = py::none())
         .def_property_readonly("name", &kernel::name)
         .def_property_readonly("degree", &kernel::degree)
         .def_property_readonly("offset", &kernel::offset)

@@ -10,6 +10,10 @@ PYBIND11_MODULE(kernelsense_python, m)
         } catch (const std::filesystem::filesystem_error& error) {
             errno = error.code().value();
             PyErr_SetFromErrnoWithFilename(PyExc_OSError, error.path1().c_str());
+        } catch (const std::invalid_argument& error) { // it may quote a name that is not UTF-8
+            const auto text =
+                py::reinterpret_steal<py::object>(PyUnicode_DecodeFSDefault(error.what()));
+            PyErr_SetObject(PyExc_ValueError, text.ptr());
         }
     });
 
@@ -22,4 +26,6 @@ PYBIND11_MODULE(kernelsense_python, m)
     bind_segmentation(m);
     bind_blocks(m);
     bind_survey(m);
+    bind_outputs(m);
+    bind_defaults(m);
 }

@@ -1,6 +1,6 @@
-#include "arrays.h"
 #include "segment/cepstra.h"
 #include "segment/codebook.h"
+#include "settings.h"
 
 #include <gnuradio/kernelsense/segmentation.h>
 
@@ -8,12 +8,14 @@ namespace gr::kernelsense {
 
 void bind_segmentation(py::module& m)
 {
-    m.def("segment", [](const py::array& x, std::optional<kernel> k,
-                        std::optional<std::size_t> cuts, std::optional<double> penalty,
-                        std::size_t min_size) {
-        return with_rows(x, [&](auto rows) {
-            return released([&] { return segment(rows, { k, cuts, penalty, min_size }); });
-        });
+    settings_class<segment_settings>(m, "SegmentSettings")
+        .def_readwrite("kernel", &segment_settings::similarity)
+        .def_readwrite("cuts", &segment_settings::cuts)
+        .def_readwrite("penalty", &segment_settings::penalty)
+        .def_readwrite("min_size", &segment_settings::min_size);
+    m.def("segment", [](const py::array& x, const segment_settings& settings) {
+        return with_rows(
+            x, [&](auto rows) { return released([&] { return segment(rows, settings); }); });
     });
     m.def("mel_cepstra", [](const py::array& sound) {
         const matrix<float> cepstra =

@@ -1,4 +1,4 @@
-#include "arrays.h"
+#include "settings.h"
 
 #include <gnuradio/kernelsense/messages.h>
 
@@ -9,25 +9,34 @@ namespace {
 struct decision_batch {
     std::vector<decision> decisions;
 
-    template <class T, class Get>
-    array<T> column(Get get) const
+    template <class T>
+    py::object column(T decision::*field) const
     {
-        array<T> values(decisions.size());
-        std::transform(decisions.begin(), decisions.end(), values.mutable_data(),
-                       std::mem_fn(get));
-        return values;
+        if constexpr (std::is_arithmetic_v<T>) {
+            // Unsigned indices would turn into floats in NumPy's arithmetic.
+            using stored =
+                std::conditional_t<std::is_same_v<T, std::uint64_t>, std::int64_t, T>;
+            array<stored> values(decisions.size());
+            std::transform(decisions.begin(), decisions.end(), values.mutable_data(),
+                           std::mem_fn(field));
+            return std::move(values);
+        } else if constexpr (std::is_same_v<T, std::string>) {
+            return words([&](const decision& d) { return d.*field; });
+        } else {
+            return words([&](const decision& d) { return name_of(d.*field); });
+        }
     }
 
-    template <class Get>
-    py::object words(Get get) const
+    py::object words(const std::function<std::string(const decision&)>& word_of) const
     {
         std::vector<std::string> found;
         array<std::int32_t> codes(decisions.size());
         std::transform(
             decisions.begin(), decisions.end(), codes.mutable_data(), [&](const decision& d) {
-                const auto code = std::find(found.begin(), found.end(), get(d)) - found.begin();
+                std::string word = word_of(d);
+                const auto code = std::find(found.begin(), found.end(), word) - found.begin();
                 if (code == static_cast<std::ptrdiff_t>(found.size())) {
-                    found.push_back(get(d));
+                    found.push_back(std::move(word));
                 }
                 return code;
             });
@@ -36,21 +45,10 @@ struct decision_batch {
 
     py::dict columns() const
     {
-        return py::dict("state"_a = words([](const decision& d) { return name_of(d.verdict); }),
-                        "reason"_a = words([](const decision& d) { return d.reason; }),
-                        "match"_a = words([](const decision& d) { return d.match; }),
-                        "start"_a = column<std::int64_t>(&decision::start),
-                        "length"_a = column<std::int64_t>(&decision::length),
-                        "time"_a = column<double>(&decision::time),
-                        "duration"_a = column<double>(&decision::duration),
-                        "frequency"_a = column<double>(&decision::frequency),
-                        "p_value"_a = column<double>(&decision::p_value),
-                        "statistic"_a = column<double>(&decision::statistic),
-                        "threshold"_a = column<double>(&decision::threshold),
-                        "snr_db"_a = column<double>(&decision::snr_db),
-                        "offset"_a = column<double>(&decision::offset),
-                        "level_db"_a = column<double>(&decision::level_db),
-                        "pilot_only"_a = column<bool>(&decision::pilot_only));
+        py::dict all("state"_a = column(&decision::verdict));
+#define KERNELSENSE_COLUMN(name, ...) all[#name] = column(&decision::name);
+        KERNELSENSE_DECISION_FIELDS(KERNELSENSE_COLUMN)
+        return all;
     }
 
     std::string json_lines() const
@@ -67,22 +65,23 @@ struct decision_batch {
 
 void bind_sensing(py::module& m)
 {
-
-    m.attr("DEFAULT_SETTLE") = default_settle;
+    m.attr("DECISION_FIELDS") =
+        std::vector<std::string>{ "state", KERNELSENSE_DECISION_FIELDS(KERNELSENSE_NAME) };
     m.attr("MOST_NOISE_SAMPLES") = most_noise_samples;
     m.attr("LEAST_NOISE_WINDOWS") = least_noise_windows;
     m.def("same_rate", same_rate);
 
     py::class_<radio_mark>(m, "RadioMark")
         .def(py::init(
-            [](std::uint64_t index, std::optional<std::pair<std::uint64_t, double>> time,
-               std::optional<double> rate, std::optional<double> frequency, bool gap) {
-                return radio_mark{ index,
-                                   time ? std::optional(
-                                              radio_mark::instant{ time->first, time->second })
-                                        : std::nullopt,
-                                   rate, frequency, gap };
-            }));
+                 [](std::uint64_t index, std::optional<std::pair<std::uint64_t, double>> time,
+                    std::optional<double> rate, std::optional<double> frequency, bool gap) {
+                     return radio_mark{ index,
+                                        time ? std::optional(radio_mark::instant{
+                                                   time->first, time->second })
+                                             : std::nullopt,
+                                        rate, frequency, gap };
+                 }),
+             "index"_a, "time"_a, "rate"_a, "frequency"_a, "gap"_a);
     py::class_<noise_source>(m, "NoiseSource")
         .def_static("white", noise_source::white)
         .def_static("stream", noise_source::stream)
@@ -91,18 +90,21 @@ void bind_sensing(py::module& m)
         });
 
     using s = sensing_settings;
-    py::class_<s>(m, "SensingSettings")
-        .def(py::init<double, std::size_t, double, std::optional<double>, std::optional<double>,
-                      double, double, std::optional<std::pair<double, double>>, bool,
-                      std::uint64_t>())
-        .def_readonly("sample_rate", &s::sample_rate)
-        .def_readonly("pfa", &s::pfa)
-        .def_readonly("max_offset", &s::max_offset)
-        .def_property_readonly("window", &s::window_size);
-    py::class_<sensing_counters>(m, "Counters")
-        .def_readonly("judged", &sensing_counters::judged)
-        .def_readonly("lost", &sensing_counters::lost)
-        .def_readonly("samples_lost", &sensing_counters::samples_lost);
+    settings_class<s>(m, "SensingSettings")
+        .def_readwrite("sample_rate", &s::sample_rate)
+        .def_readwrite("pfa", &s::pfa)
+        .def_readwrite("max_offset", &s::max_offset)
+        .def_readwrite("center_frequency", &s::center_frequency)
+        .def_readwrite("settle", &s::settle)
+        .def_readwrite("channel_offset", &s::channel_offset)
+        .def_readwrite("band", &s::band)
+        .def_readwrite("site_noise", &s::site_noise)
+        .def_readwrite("seed", &s::seed)
+        .def_property("window", &s::window_size,
+                      [](s& self, std::size_t window) { self.window = window; });
+    py::class_<sensing_counters> counters(m, "Counters");
+#define KERNELSENSE_COUNTER(name, ...) counters.def_readonly(#name, &sensing_counters::name);
+    KERNELSENSE_COUNTER_FIELDS(KERNELSENSE_COUNTER)
     py::class_<decision_batch>(m, "DecisionBatch")
         .def(py::init<>())
         .def("columns", &decision_batch::columns)
@@ -120,6 +122,7 @@ void bind_sensing(py::module& m)
         }))
         .def("mark", &stream_sensor::mark)
         .def("judged", [](const stream_sensor& self) { return self.counters().judged; })
+        .def("take_refusal", &stream_sensor::take_refusal)
         .def("sensitivity_db", &stream_sensor::sensitivity_db, unlocked())
         .def("push", [](stream_sensor& self, const py::array& samples, decision_batch& batch) {
             released([&, view = samples_of(samples)] { self.push(view, batch.decisions); });

@@ -1,8 +1,22 @@
-#include "arrays.h"
+#include "evidence/frames/kftm.h"
+#include "settings.h"
 
 #include <gnuradio/kernelsense/messages.h>
 
 namespace gr::kernelsense {
+namespace {
+
+//! A getter for how a template cuts its frames, which gives zero if it has none.
+template <class T>
+auto from_framing(T framing::*field)
+{
+    return [field](const signal_template& self) {
+        const auto* framed = self.find<framed_feature>();
+        return framed != nullptr ? framed->cut().*field : T();
+    };
+}
+
+} // namespace
 
 void bind_templates(py::module& m)
 {
@@ -13,34 +27,32 @@ void bind_templates(py::module& m)
         .def_readonly("sample_rate", &t::sample_rate)
         .def_readonly("center_frequency", &t::center_frequency)
         .def_readonly("samples_learned", &t::samples_learned)
-        .def_readonly("centered", &t::centered)
-        .def_readonly("frame", &t::frame)
-        .def_readonly("hop", &t::hop)
-        .def_property_readonly("method", [](const t& self) { return name_of(self.how); })
+        .def_readwrite("roams", &t::frequency_agile,
+                       "Whether it is sought anywhere in the band.")
+        .def_property_readonly("centered", from_framing(&framing::centered))
+        .def_property_readonly("frame", from_framing(&framing::frame))
+        .def_property_readonly("hop", from_framing(&framing::hop))
+        .def_property_readonly("method", [](const t& self) { return name_of(self.how()); })
         .def_property_readonly("kernel",
                                [](const t& self) {
-                                   return self.how == method::kftm || self.how == method::ftm
-                                              ? std::optional(self.similarity)
-                                              : std::nullopt;
+                                   const auto* kftm = self.find<kftm_feature>();
+                                   return kftm != nullptr ? std::optional(kftm->similarity())
+                                                          : std::nullopt;
                                })
         .def_property_readonly("fills_band",
-                               [](const t& self) { return self.shape.fills_band; })
-        .def_property(
-            "roams", [](const t& self) { return self.shape.roams; },
-            [](t& self, bool roams) { self.shape.roams = roams; },
-            "Whether it is sought anywhere in the band.")
+                               [](const t& self) { return self.shape().fills_band(); })
         .def_property_readonly(
-            "center", [](const t& self) { return self.shape.center; },
+            "center", [](const t& self) { return self.shape().center; },
             "Hz from the centre of the recording to the middle of the signal.")
         .def_property_readonly(
-            "spectrum", [](const t& self) { return to_array(self.shape.spectrum); },
+            "spectrum", [](const t& self) { return to_array(self.shape().spectrum); },
             "The share of the power in each bin, lines left out.")
         .def_property_readonly("frequencies",
                                [](const t& self) {
-                                   std::vector<double> centers(self.shape.spectrum.size());
+                                   std::vector<double> centers(self.shape().spectrum.size());
                                    for (std::size_t k = 0; k < centers.size(); ++k) {
-                                       centers[k] = self.shape.first_frequency +
-                                                    (k + 0.5) * self.shape.bin_width;
+                                       centers[k] = self.shape().first_frequency +
+                                                    (k + 0.5) * self.shape().bin_width;
                                    }
                                    return to_array(centers);
                                })
@@ -48,12 +60,14 @@ void bind_templates(py::module& m)
             "lines",
             [](const t& self) {
                 std::vector<std::pair<double, double>> lines;
-                for (const auto& line : self.shape.lines) {
+                for (const auto& line : self.shape().lines) {
                     lines.emplace_back(line.frequency, line.power);
                 }
                 return lines;
             },
             "(Hz, share of the power) of each pilot or carrier.")
+        .def_static("check_destination", &t::check_destination, "path"_a,
+                    "Raises unless save() could write there.")
         .def("save", &t::save, "path"_a)
         .def_static("load", &t::load, "path"_a)
         .def(
@@ -63,21 +77,21 @@ void bind_templates(py::module& m)
         .def("__repr__",
              [](const t& self) {
                  return fmt::format("<Template '{}': {}, {} at {:.10g} S/s>", self.name,
-                                    name_of(self.how), self.iq ? "IQ" : "real",
+                                    name_of(self.how()), self.iq ? "IQ" : "real",
                                     self.sample_rate);
              })
         .def(py::pickle([](const t& self) { return self.to_json(); },
                         [](const std::string& text) { return t::from_json(text); }));
 
-    py::class_<learning_settings>(m, "LearningSettings")
-        .def(py::init<>())
-        .def(py::init([](const std::string& how, std::optional<kernel> k, bool centered,
-                         std::size_t frame, std::size_t hop, std::size_t frames,
-                         std::optional<double> frequency, std::string name) {
-            return learning_settings{
-                method_named(how), k, centered, frame, hop, frames, frequency, std::move(name)
-            };
-        }));
+    auto settings = settings_class<learning_settings>(m, "LearningSettings")
+                        .def_readwrite("kernel", &learning_settings::similarity)
+                        .def_readwrite("centered", &learning_settings::centered)
+                        .def_readwrite("frame", &learning_settings::frame)
+                        .def_readwrite("hop", &learning_settings::hop)
+                        .def_readwrite("frames", &learning_settings::frames)
+                        .def_readwrite("center_frequency", &learning_settings::center_frequency)
+                        .def_readwrite("name", &learning_settings::name);
+    def_named(settings, "method", &learning_settings::how, method_named);
     py::class_<learner>(m, "Learner")
         .def(py::init<double, learning_settings>())
         .def("push",

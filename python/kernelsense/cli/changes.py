@@ -1,103 +1,81 @@
 from __future__ import annotations
 
 import argparse
-from typing import Any, Iterator
+from typing import Any, Iterable, Iterator
 
 import numpy as np
 
 from .. import kernelsense_python as native
-from ..arguments import Array
-from ..blocks import change_monitor_c
-from ..changes import detect_changes
-from ..features import Features
-from ..flowgraphs import to_dict
-from ..monitor import watch_recording
-from ..recordings.annotations import annotation, check_destination, write_annotations
+from ..base.flowgraphs import to_dict
+from ..changes.blocks import change_monitor_c
+from ..changes.detector import detect_changes
+from ..changes.monitor import RecordingWatch
+from ..features.vectors import Features
+from ..kernelsense_python import DEFAULT
+from ..recordings.annotations import annotation
 from ..recordings.recording import Recording
+from .annotating import annotate, annotating
 from .inputs import add_recording_options, is_batch, open_input, refuse_unused, run_batch
-from .media import add_media_options, features_of, frequency_axis, kind_of, place_of, plot_features
-from .output import Table, note, progress
+from .media import (
+    add_media_options,
+    claim_media_outputs,
+    features_of,
+    frequency_axis,
+    kind_of,
+    place_of,
+    plot_features,
+)
+from .output import Table, deliver, note, progress
 from .radios import add_radio_options, limited, open_radio, run_behind, uses_radio
+from .signals import uninterrupted
+from .spectrogram import Spectrogram
 
 Event = dict[str, Any]
 COLUMNS = {"time": ">14.4f", "index": ">12", "detected_at": ">12", "what": ""}
-VECTOR_OPTIONS = {"run_length": None, "statistic": "mmd"}
+VECTOR_OPTIONS = {"run_length": None, "statistic": DEFAULT.change.statistic}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_recording_options(parser, "*")
     parser.add_argument(
-        "--false-alarms-per-hour", type=float, default=1, metavar="N", help="(default: 1)"
+        "--false-alarms-per-hour",
+        type=float,
+        default=DEFAULT.monitor.false_alarms_per_hour,
+        metavar="N",
+        help="(default: %(default)g)",
     )
     parser.add_argument(
         "--least-change-db",
         type=float,
-        default=0.5,
+        default=DEFAULT.monitor.least_change_db,
         metavar="DB",
-        help="for radio: smaller changes are drift (default: 0.5)",
+        help="for radio: smaller changes are drift (default: %(default)g)",
     )
     parser.add_argument(
         "--run-length",
         type=float,
         metavar="N",
         help=(
-            "for other files: vectors between false alarms (default: 10000 for a table with no"
-            " --rate)"
+            "for other files: vectors between false alarms (default:"
+            f" {DEFAULT.change.run_length:g} for a table with no --rate)"
         ),
     )
     parser.add_argument(
-        "--statistic", default="mmd", help="for other files: mmd, kfda and so on (default: mmd)"
+        "--statistic",
+        default=DEFAULT.change.statistic,
+        help="for other files: mmd, kfda and so on (default: %(default)s)",
     )
     add_media_options(parser, "kernelsense-changes.png")
     add_radio_options(parser)
 
 
-class Spectrogram:
-    """Keeps at most 2,000 columns however long the stream, by averaging neighbours."""
-
-    def __init__(self, iq: bool) -> None:
-        self._frame = 256 if iq else 512
-        self._span = self._frame  # samples in a column
-        self._sums = np.zeros((4096, 257))  # the last of each row counts what is in it
-        self._samples = 0
-
-    def add(self, chunk: Array) -> None:
-        while (self._samples + len(chunk)) // self._span >= 2000:
-            self._sums[:2048], self._sums[2048:], self._span = (
-                self._sums[::2] + self._sums[1::2],
-                0,
-                2 * self._span,
-            )
-        step = min(self._span, 1 << 16)
-        spectra = native.power_spectra(chunk, 256, step // self._frame)
-        usable = np.flatnonzero(np.isfinite(spectra[:, 0]))
-        np.add.at(
-            self._sums,
-            (self._samples + usable * step) // self._span,
-            np.c_[spectra[usable], np.ones(len(usable))],
-        )
-        self._samples += len(chunk)
-
-    def features(self, sample_rate: float) -> Features:
-        sums = self._sums[: max(1, self._samples // self._span)]
-        powers = sums[:, :-1] / np.maximum(sums[:, -1:], 1)
-        return Features(
-            10 * np.log10(powers + 1e-9 * powers.max() + 1e-30), step=self._span, rate=sample_rate
-        )
-
-
-def radio_changes(
-    args: argparse.Namespace, recording: Recording, picture: Spectrogram | None = None
-) -> Iterator[Event]:
+def watch_of(args: argparse.Namespace, recording: Recording) -> RecordingWatch:
     refuse_unused(args, "sound, video and tables", **VECTOR_OPTIONS)
-    for chunk, changes in watch_recording(
+    return RecordingWatch(
         recording,
         false_alarms_per_hour=args.false_alarms_per_hour,
         least_change_db=args.least_change_db,
-    ):
-        if picture:
-            picture.add(chunk)
-        yield from map(vars, changes)
+    )
 
 
 def vector_changes(args: argparse.Namespace, features: Features) -> Iterator[Event]:
@@ -106,7 +84,7 @@ def vector_changes(args: argparse.Namespace, features: Features) -> Iterator[Eve
     run_length = args.run_length or (
         3600 * features.rate / features.step / args.false_alarms_per_hour
         if features.rate
-        else 10_000
+        else DEFAULT.change.run_length
     )
     for change in detect_changes(
         features.vectors,
@@ -124,12 +102,11 @@ def vector_changes(args: argparse.Namespace, features: Features) -> Iterator[Eve
 
 def summarise(args: argparse.Namespace, path: str) -> dict[str, Any]:
     kind = kind_of(args, path)
-    events = (
-        radio_changes(args, open_input(args, path))
-        if kind == "radio"
-        else vector_changes(args, features_of(args, path, kind)[0])
-    )
-    return {"kind": kind, "changes": sum(1 for _ in events)}
+    if kind == "radio":
+        count = sum(len(changes) for _, changes in watch_of(args, open_input(args, path)))
+    else:
+        count = len(list(vector_changes(args, features_of(args, path, kind)[0])))
+    return {"kind": kind, "changes": count}
 
 
 def in_words(event: Event) -> str:
@@ -140,67 +117,100 @@ def in_words(event: Event) -> str:
     return "; ".join(bands) or str(event.get("label", ""))
 
 
-def shown(args: argparse.Namespace, events: Iterator[Event]) -> Iterator[Event]:
-    table = Table(COLUMNS, args.json)
+def show(args: argparse.Namespace, table: Table, events: Iterable[Event]) -> None:
     for event in events:
         table.row(event if args.json else event | {"what": in_words(event)})
-        yield event
+
+
+def as_annotation(event: Event) -> dict[str, Any]:
+    return annotation(
+        event["index"], event["detected_at"] + 1 - event["index"], "change", in_words(event)
+    )
+
+
+def note_unjudged(lost: int, judged: int) -> None:
+    if lost:
+        note(
+            f"{lost} of {lost + judged} spectra or vectors could not be judged: they held NaN,"
+            " infinity or a break."
+        )
+
+
+def watch_radio(args: argparse.Namespace, table: Table) -> None:
+    refuse_unused(args, "sound, video and tables", **VECTOR_OPTIONS)
+    monitor = change_monitor_c(
+        args.rate,
+        false_alarms_per_hour=args.false_alarms_per_hour,
+        least_change_db=args.least_change_db,
+        center_frequency=args.frequency,
+    )
+    radio, count = open_radio(args, args.rate, args.frequency).block, 0
+    for message in run_behind([radio, *limited(args, args.rate), monitor], "changes"):
+        show(args, table, [to_dict(message)])
+        count += 1
+    counters = monitor.counters()
+    if counters.judged <= native.LEARNING_VECTORS:
+        raise ValueError("nothing could be judged: the stream ended while the monitor was learning")
+    note_unjudged(counters.lost, counters.judged)
+    note(f"Changes: {count}")
+
+
+def watch_recording(args: argparse.Namespace, table: Table) -> None:
+    recording = open_input(args, args.recordings[0])
+    watch, picture = watch_of(args, recording), Spectrogram(recording.iq)
+    places: list[int] = []
+    with annotating(args.annotate, recording) as findings, progress(recording):
+        for chunk, changes in watch:
+            with uninterrupted():
+                findings.annotations += [as_annotation(vars(c)) for c in changes]
+                findings.judged_until = watch.samples if watch.monitor.watched() else 0
+                show(args, table, map(vars, changes))
+            places += [c.index for c in changes]
+            if args.plot:
+                picture.add(chunk)
+    note_unjudged(watch.monitor.lost(), watch.monitor.judged())
+    note_count(len(places))
+    if args.plot:
+        features = picture.features(recording.sample_rate)
+        plot_features(
+            args, features, [place / features.step for place in places], frequency_axis(recording)
+        )
+
+
+def watch_vectors(args: argparse.Namespace, table: Table, kind: str) -> None:
+    if args.annotate and kind != "audio":
+        raise ValueError("--annotate needs a recording")
+    features, recording = features_of(args, args.recordings[0], kind)
+    events = list(vector_changes(args, features))
+    lost = int(np.sum(~np.isfinite(features.vectors).all(axis=1)))
+    deliver(
+        lambda: show(args, table, events),
+        lambda: note_unjudged(lost, len(features.vectors) - lost),
+        lambda: note_count(len(events)),
+        lambda: annotate(args, recording, map(as_annotation, events)),
+        lambda: plot_features(
+            args, features, [(e["index"] - features.first) / features.step for e in events]
+        ),
+    )
+
+
+def note_count(count: int) -> None:
+    note(
+        f"Changes: {count}. The start of the input is learned as normal; `segment` judges all"
+        " of it."
+    )
 
 
 def run(args: argparse.Namespace) -> int:
-    live = uses_radio(args)
+    live, table = uses_radio(args), Table(COLUMNS, args.json)
     if args.annotate and (live or is_batch(args)):
         raise ValueError("--annotate takes one recording")
     if live:
-        refuse_unused(args, "sound, video and tables", **VECTOR_OPTIONS)
-        monitor = change_monitor_c(
-            args.rate,
-            false_alarms_per_hour=args.false_alarms_per_hour,
-            least_change_db=args.least_change_db,
-            center_frequency=args.frequency,
-        )
-        messages = run_behind(
-            [open_radio(args, args.rate, args.frequency).block, *limited(args, args.rate), monitor],
-            "changes",
-        )
-        note(f"Changes: {sum(1 for _ in shown(args, map(to_dict, messages)))}")
-        return 0
-    if is_batch(args):
+        watch_radio(args, table)
+    elif is_batch(args):
         return run_batch(args, summarise, {"kind": "<6", "changes": ">8"})
-    if args.annotate:
-        check_destination(args.annotate)
-
-    kind = kind_of(args, args.recordings[0])
-    recording: Recording | None
-    if kind == "radio":
-        recording = open_input(args, args.recordings[0])
-        picture = Spectrogram(recording.iq)
-        with progress(recording):
-            events = list(
-                shown(args, radio_changes(args, recording, picture if args.plot else None))
-            )
-        features, rows = (
-            picture.features(recording.sample_rate) if args.plot else Features(np.empty(0))
-        ), frequency_axis(recording)
     else:
-        (features, recording), rows = features_of(args, args.recordings[0], kind), None
-        if args.annotate and not recording:
-            raise ValueError("--annotate needs a recording")
-        events = list(shown(args, vector_changes(args, features)))
-    note(
-        f"Changes: {len(events)}. The start of the input is learned as normal; `segment` judges all"
-        " of it."
-    )
-    if args.annotate and recording:
-        write_annotations(
-            args.annotate,
-            recording,
-            (
-                annotation(e["index"], e["detected_at"] + 1 - e["index"], "change", in_words(e))
-                for e in events
-            ),
-        )
-    plot_features(
-        args, features, [(e["index"] - features.first) / features.step for e in events], rows
-    )
+        claim_media_outputs(args)
+        kind = kind_of(args, args.recordings[0])
+        watch_recording(args, table) if kind == "radio" else watch_vectors(args, table, kind)
     return 0

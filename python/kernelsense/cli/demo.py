@@ -5,16 +5,18 @@ import argparse
 import numpy as np
 
 from .. import waveforms
-from ..arguments import Array
-from ..blocks import sensor_c
-from ..flowgraphs import play
-from ..learning import learn
-from ..plots import STATE_COLOURS, figure
+from ..base.arguments import Array
+from ..base.flowgraphs import play
+from ..base.outputs import Outputs
+from ..base.plots import STATE_COLOURS, check_plot, figure
+from ..kernelsense_python import DEFAULT
+from ..sensing.blocks import sensor_c
+from ..templates.learning import learn
 from .output import Table, emit, note
 
 WINDOW = 43008
 SNR_DB = -18.0
-PFA = 0.01
+PFA = DEFAULT.sensing.pfa
 SCHEDULE = [
     (False, 30),
     (True, 40),
@@ -109,6 +111,7 @@ def draw(path: str, received: Array, truth: Array, found: dict[str, Array]) -> N
 
 
 def run(args: argparse.Namespace) -> None:
+    Outputs().claim(args.plot, "the plot", check_plot)
     rng = np.random.default_rng(args.seed)
     truth = np.concatenate([np.full(count, on) for on, count in SCHEDULE])
     note("Making ATSC television with gr-dtv, and learning it from another 0.1 s...")

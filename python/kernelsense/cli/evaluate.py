@@ -5,22 +5,25 @@ import dataclasses
 import json
 import math
 import os
-from typing import Any
+from typing import Any, Iterable
 
 import numpy as np
 
-from ..arguments import hertz, sample_count, whole
+from ..base.arguments import hertz, sample_count, whole
+from ..base.outputs import Outputs, marked_kind, write_file
+from ..base.plots import check_plot, figure
 from ..evaluation.kftm_paper import KftmPaper
 from ..evaluation.measures import METHODS, Experiment, confidence_band, on_all_cores, window_needed
 from ..evaluation.trials import SIGNALS, Scenario, builtin_scenario
 from ..evaluation.tutorial import Tutorial
-from ..files import write_text
-from ..plots import figure
+from ..kernelsense_python import DEFAULT
 from ..recordings.opening import open_recording
 from .inputs import add_json_option, explained
-from .output import Table, note, progress_bar
+from .output import Table, deliver, note, progress_bar
+from .signals import is_ending
 
 MOST_SAMPLES = 1 << 24
+NUMBERS = marked_kind("an evaluation's numbers", b'{\n "signal": ', b'{\n "kftm-figure-')
 REQUESTED = np.geomspace(1e-3, 0.5, 14)
 
 
@@ -46,7 +49,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="give it again for several (default: all)",
     )
     parser.add_argument("--window", default="8192", help="samples, or a time (default: 8192)")
-    parser.add_argument("--pfa", type=float, default=0.01, help="(default: 0.01)")
+    parser.add_argument(
+        "--pfa", type=float, default=DEFAULT.sensing.pfa, help="(default: %(default)g)"
+    )
     parser.add_argument(
         "--snr",
         type=float,
@@ -144,13 +149,24 @@ def draw(path: str, title: str, results: list[dict[str, Any]], trials: int, roc_
         )
 
 
+def claim_outputs(args: argparse.Namespace, plots: Iterable[str]) -> None:
+    os.makedirs(args.output, exist_ok=True)
+    outputs = Outputs([args.signal, args.noise])
+    outputs.claim(os.path.join(args.output, "numbers.json"), "the numbers", NUMBERS.check)
+    for name in plots:
+        outputs.claim(os.path.join(args.output, f"{name}.png"), "a plot", check_plot)
+
+
 def save_numbers(args: argparse.Namespace, numbers: Any) -> None:
     plain = json.loads(json.dumps(numbers), parse_constant=lambda _: None)  # NaN is not JSON
-    write_text(os.path.join(args.output, "numbers.json"), json.dumps(plain, indent=1) + "\n")
+    write_file(
+        os.path.join(args.output, "numbers.json"), NUMBERS, json.dumps(plain, indent=1) + "\n"
+    )
     note(f"Plots and numbers: {args.output}/")
 
 
 def evaluate(args: argparse.Namespace, trials: int) -> None:
+    claim_outputs(args, ["evaluation"])
     scenario, methods = scenario_of(args), args.method or list(METHODS)
     window = sample_count(args.window, scenario.sample_rate, "--window")
 
@@ -175,17 +191,6 @@ def evaluate(args: argparse.Namespace, trials: int) -> None:
             results.append(result)
             bar.update()
     results.sort(key=lambda r: np.nan_to_num(r["needed_snr_db"], nan=np.inf))
-    table = Table({"method": "<16", "needed_snr_db": ">13.1f", "measured_pfa": ">12.4f"}, args.json)
-    for r in results:
-        table.row({key: r[key] for key in ("method", "needed_snr_db", "measured_pfa")})
-    note(
-        "The SNR is for nine detections in ten."
-        + (
-            ""
-            if args.uncertainty
-            else " Energy is told the exact noise power here: see --uncertainty."
-        )
-    )
     numbers = {
         "signal": args.signal,
         "noise": args.noise,
@@ -197,30 +202,47 @@ def evaluate(args: argparse.Namespace, trials: int) -> None:
         "requested": REQUESTED.tolist(),
         "methods": results,
     }
-    if args.snr is not None:
-        best = next(
-            (r["method"] for r in results if r["method"] != "energy" or args.uncertainty), "energy"
-        )
-        needed = numbers["window_needed"] = window_needed(
-            scenario, best, args.snr, args.pfa, trials, args.seed
-        )
-        length = (
-            f"{needed} samples ({1e3 * needed / scenario.sample_rate:.3g} ms)"
-            if needed
-            else "more samples than these recordings can test"
-        )
-        note(f"At {args.snr:g} dB, {best} needs a window of {length}.")
-    draw(
-        os.path.join(args.output, "evaluation.png"),
-        (
-            f"{os.path.basename(args.signal)} in {os.path.basename(args.noise)} noise, windows of"
-            f" {window} samples"
-        ),
-        results,
-        trials,
-        roc_snr,
+    title = (
+        f"{os.path.basename(args.signal)} in {os.path.basename(args.noise)} noise, windows of"
+        f" {window} samples"
     )
-    save_numbers(args, numbers)
+    deliver(
+        lambda: show(args, results),
+        lambda: find_window(args, scenario, numbers),
+        lambda: save_numbers(args, numbers),
+        lambda: draw(os.path.join(args.output, "evaluation.png"), title, results, trials, roc_snr),
+    )
+
+
+def show(args: argparse.Namespace, results: list[dict[str, Any]]) -> None:
+    table = Table({"method": "<16", "needed_snr_db": ">13.1f", "measured_pfa": ">12.4f"}, args.json)
+    for r in results:
+        table.row({key: r[key] for key in ("method", "needed_snr_db", "measured_pfa")})
+    note(
+        "The SNR is for nine detections in ten."
+        + (
+            ""
+            if args.uncertainty
+            else " Energy is told the exact noise power here: see --uncertainty."
+        )
+    )
+
+
+def find_window(args: argparse.Namespace, scenario: Scenario, numbers: dict[str, Any]) -> None:
+    """Adds the window that the best method needs at --snr to the numbers."""
+    if args.snr is None or is_ending():
+        return
+    ranked = (r["method"] for r in numbers["methods"])
+    best = next((name for name in ranked if name != "energy" or args.uncertainty), "energy")
+    needed = numbers["window_needed"] = window_needed(
+        scenario, best, args.snr, args.pfa, numbers["trials"], args.seed
+    )
+    length = (
+        f"{needed} samples ({1e3 * needed / scenario.sample_rate:.3g} ms)"
+        if needed
+        else "more samples than these recordings can test"
+    )
+    note(f"At {args.snr:g} dB, {best} needs a window of {length}.")
 
 
 def redraw_papers(args: argparse.Namespace, trials: int) -> None:
@@ -231,21 +253,24 @@ def redraw_papers(args: argparse.Namespace, trials: int) -> None:
         for key in dir(paper)
         if key.startswith("figure_")
     }
+    claim_outputs(args, figures)
     numbers = {}
-    with progress_bar(len(figures), "figure") as bar:
-        for name, plot in figures.items():
-            with figure(
-                os.path.join(args.output, f"{name}.png"), plot.__doc__, size=(7, 4.8)
-            ) as axes:
-                numbers[name] = plot(axes)
-                axes.legend()
-            bar.update()
-    save_numbers(args, numbers)
+    try:
+        with progress_bar(len(figures), "figure") as bar:
+            for name, plot in figures.items():
+                with figure(
+                    os.path.join(args.output, f"{name}.png"), plot.__doc__, size=(7, 4.8)
+                ) as axes:
+                    numbers[name] = plot(axes)
+                    axes.legend()
+                bar.update()
+    finally:
+        if numbers:
+            save_numbers(args, numbers)
 
 
 def run(args: argparse.Namespace) -> None:
     trials = whole(
         args.trials if args.trials is not None else 1000 if args.papers else 400, "--trials", 24
     )
-    os.makedirs(args.output, exist_ok=True)
     (redraw_papers if args.papers else evaluate)(args, trials)

@@ -6,7 +6,8 @@ import contextlib
 from gnuradio import gr
 
 from .. import kernelsense_python as native
-from ..flowgraphs import listen, to_dict
+from ..base.flowgraphs import listen, to_dict
+from ..kernelsense_python import DEFAULT
 from .inputs import add_json_option
 from .output import Table, emit, note
 from .radios import endpoint
@@ -31,20 +32,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--pfa",
         type=float,
-        default=0.01,
-        help="the chance of a false alarm in a fused decision (default: 0.01)",
+        default=DEFAULT.fusion.pfa,
+        help="the chance of a false alarm in a fused decision (default: %(default)g)",
     )
     parser.add_argument(
         "--patience",
         type=float,
-        default=2,
+        default=DEFAULT.fusion.patience,
         metavar="SECONDS",
-        help="the longest wait for a late sensor (default: 2)",
+        help="the longest wait for a late sensor (default: %(default)g)",
     )
     parser.add_argument(
         "--slot",
         type=float,
-        default=0,
+        default=DEFAULT.fusion.slot,
         metavar="SECONDS",
         help="decisions this close in time are combined (default: one window)",
     )

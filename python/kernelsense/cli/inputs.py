@@ -7,7 +7,7 @@ import functools
 import os
 from typing import Any, Callable, Mapping
 
-from ..arguments import hertz
+from ..base.arguments import hertz
 from ..recordings.opening import RAW_FORMATS, open_recording
 from ..recordings.recording import Recording
 from ..recordings.sigmf import DATA, META
@@ -46,12 +46,6 @@ def add_recording_options(parser: argparse.ArgumentParser, count: str = "+") -> 
 
 def add_json_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON Lines, not a table")
-
-
-def add_annotate_option(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--annotate", metavar="NEW.sigmf-meta", help="also write the results as SigMF annotations"
-    )
 
 
 def refuse_unused(args: argparse.Namespace, use: str, **defaults: Any) -> None:

@@ -5,11 +5,12 @@ import os
 import pathlib
 from typing import Any
 
-from ..kernelsense_python import Kernel
-from ..learning import learn
+from ..base.outputs import Outputs
+from ..kernelsense_python import DEFAULT, Kernel, Template
+from ..templates.learning import learn
 from .info import describe_template, print_facts
-from .inputs import add_recording_options, is_batch, open_input, refuse_unused, run_batch
-from .output import progress, uninterrupted
+from .inputs import add_recording_options, files_in, is_batch, open_input, refuse_unused, run_batch
+from .output import progress
 
 METHODS = ("spectral", "ftm", "kftm", "energy", "mme", "agm")
 
@@ -20,8 +21,16 @@ def add_kernel_options(parser: argparse.ArgumentParser, default: str) -> None:
         choices=("linear", "polynomial", "gaussian", "chi2"),
         help=f"(default: {default})",
     )
-    parser.add_argument("--degree", type=int, help="of the polynomial kernel (default: 2)")
-    parser.add_argument("--offset", type=float, help="of the polynomial kernel (default: 1)")
+    parser.add_argument(
+        "--degree",
+        type=int,
+        help=f"of the polynomial kernel (default: {Kernel.polynomial().degree})",
+    )
+    parser.add_argument(
+        "--offset",
+        type=float,
+        help=f"of the polynomial kernel (default: {Kernel.polynomial().offset:g})",
+    )
     parser.add_argument("--sigma", type=float, help="of the other two (default: from the data)")
 
 
@@ -45,25 +54,45 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="TEMPLATE",
         help="the file to write, or for many recordings a folder",
     )
-    parser.add_argument("--method", choices=METHODS, default="spectral", help="(default: spectral)")
+    parser.add_argument(
+        "--method", choices=METHODS, default=DEFAULT.learning.method, help="(default: %(default)s)"
+    )
     parser.add_argument("--name", help="what decisions call it (default: the template file's name)")
     add_kernel_options(parser, "polynomial; for --method kftm")
     parser.add_argument("--centered", action="store_true", help="centre the frames in kernel space")
-    parser.add_argument("--frame", type=int, default=32, help="samples in a frame (default: 32)")
+    parser.add_argument(
+        "--frame",
+        type=int,
+        default=DEFAULT.learning.frame,
+        help="samples in a frame (default: %(default)s)",
+    )
     parser.add_argument("--hop", type=int, help="samples between frames (default: a frame)")
 
 
-def learn_file(args: argparse.Namespace, path: str) -> dict[str, Any]:
-    output = (
+def output_for(args: argparse.Namespace, path: str) -> str:
+    return (
         os.path.join(args.output, os.path.basename(path) + ".kst")
         if is_batch(args)
         else args.output
     )
-    recording = open_input(args, path)
-    if os.path.isfile(output) and os.path.getsize(output):
-        with open(output, "rb") as existing:
-            if b'"checksum"' not in existing.read(4096):
-                raise ValueError(f"{output} exists and is not a template, so it is not replaced")
+
+
+def claim_templates(args: argparse.Namespace) -> None:
+    if not is_batch(args):
+        Outputs(args.recordings).claim(args.output, "the template", Template.check_destination)
+        return
+    # A folder may hold the templates of an earlier run, which are not recordings.
+    files = [file for file in files_in(args.recordings) if not file.endswith(".kst")]
+    outputs = Outputs(files)
+    for file in files:
+        outputs.reserve(output_for(args, file), f"the template of {file}")
+    os.makedirs(args.output, exist_ok=True)
+    for file in files:
+        Template.check_destination(output_for(args, file))
+
+
+def learn_file(args: argparse.Namespace, path: str) -> dict[str, Any]:
+    output, recording = output_for(args, path), open_input(args, path)
     with progress(recording):
         template = learn(
             recording,
@@ -74,16 +103,17 @@ def learn_file(args: argparse.Namespace, path: str) -> dict[str, Any]:
             hop=args.hop,
             name=args.name or pathlib.Path(output).stem,
         )
-    with uninterrupted():
-        template.save(output)
+    template.save(output)
     return {"template": output} | describe_template(template)
 
 
 def run(args: argparse.Namespace) -> int:
     if args.method == "spectral":
-        refuse_unused(args, "the other methods", centered=False, frame=32, hop=None)
+        refuse_unused(
+            args, "the other methods", centered=False, frame=DEFAULT.learning.frame, hop=None
+        )
+    claim_templates(args)
     if is_batch(args):
-        os.makedirs(args.output, exist_ok=True)
         return run_batch(args, learn_file, {"samples": ">12", "template": "<30"})
     print_facts(learn_file(args, args.recordings[0]), args.json)
     return 0

@@ -9,13 +9,18 @@ from typing import Any, Sequence
 
 import numpy as np
 
-from ..arguments import Array, as_vectors
-from ..features import Features, audio_features, radio_features, video_features
-from ..plots import draw_features
+from ..base.arguments import Array, as_vectors
+from ..base.outputs import Outputs
+from ..base.plots import check_plot, draw_features
+from ..features.audio import audio_features
+from ..features.radio import radio_features
+from ..features.table import table_features
+from ..features.vectors import Features
+from ..features.video import video_features
 from ..recordings.opening import AUDIO, extension_of
 from ..recordings.recording import Recording
-from ..series import table_features
-from .inputs import add_annotate_option, open_input
+from .annotating import add_annotate_option, claim_annotations
+from .inputs import open_input
 from .output import note, progress
 
 VIDEO = ("mp4", "m4v", "avi", "mkv", "mov", "webm", "mpg", "mpeg", "ts", "ogv", "wmv")
@@ -32,6 +37,14 @@ def add_media_options(parser: argparse.ArgumentParser, plot: str) -> None:
         "--plot", default=plot, help=f"the picture to save, or '' for none (default: {plot})"
     )
     add_annotate_option(parser)
+
+
+def claim_media_outputs(args: argparse.Namespace) -> Outputs:
+    outputs = Outputs(args.recordings)
+    claim_annotations(args, outputs)
+    if args.plot:
+        outputs.claim(args.plot, "the plot", check_plot)
+    return outputs
 
 
 def _is_iq(recording: Recording) -> bool:

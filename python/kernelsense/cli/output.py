@@ -6,44 +6,62 @@ import contextlib
 import json
 import math
 import os
-import signal
+import select
 import sys
-from typing import Any, Iterator, Mapping
+from typing import Any, Callable, Iterator, Mapping
 
+from .. import kernelsense_python as native
 from ..recordings.recording import Recording
+from .signals import is_ending, uninterrupted
+
+STDOUT, STDERR = 1, 2
+_PATIENCE = 1  # seconds to wait for a reader, once a signal has come
 
 
-@contextlib.contextmanager
-def uninterrupted() -> Iterator[None]:
-    """Holds back Ctrl-C until the block ends."""
-    caught: list[int] = []
-    handlers = {
-        s: signal.signal(s, lambda number, _: caught.append(number))
-        for s in (signal.SIGINT, signal.SIGTERM)
-    }
-    try:
-        yield
-    finally:
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
-    if caught:
-        raise KeyboardInterrupt
+def _pieces(data: bytes) -> Iterator[bytes]:
+    """Whole lines, few enough at a time that a pipe takes all of them or none."""
+    start = 0
+    while start < len(data):
+        end = data.rfind(b"\n", start, start + select.PIPE_BUF) + 1 or start + select.PIPE_BUF
+        yield data[start:end]
+        start = end
+
+
+def _write(file: int, name: str, lines: str) -> None:
+    """Waits for a slow reader. After a signal, it gives up on one that has stopped reading."""
+    with uninterrupted():
+        for piece in _pieces(lines.encode(sys.stdout.encoding, "backslashreplace")):
+            while not select.select([], [file], [], _PATIENCE)[1]:
+                if is_ending():
+                    with open(os.devnull, "wb") as nowhere:
+                        os.dup2(nowhere.fileno(), file)
+            native.append_lines(file, piece, name)
 
 
 def emit(lines: str) -> None:
-    if lines:
+    if lines and os.isatty(STDOUT):
         from tqdm import tqdm
 
-        with uninterrupted(), (
-            tqdm.external_write_mode() if sys.stdout.isatty() else contextlib.nullcontext()
-        ):
-            left = memoryview(lines.encode(sys.stdout.encoding, "backslashreplace"))
-            while left:  # a signal can cut a write to a pipe short
-                left = left[os.write(sys.stdout.fileno(), left) :]
+        with tqdm.external_write_mode():
+            _write(STDOUT, "standard output", lines)
+    elif lines:
+        _write(STDOUT, "standard output", lines)
 
 
 def note(text: str) -> None:
-    print(printable(text), file=sys.stderr, flush=True)
+    with contextlib.suppress(OSError):  # there is nowhere left to complain
+        _write(STDERR, "standard error", printable(text) + "\n")
+
+
+def warn(text: object) -> None:
+    note(f"warning: {text}")
+
+
+def deliver(*steps: Callable[[], object]) -> None:
+    """Runs each step in turn, even if an earlier one fails: one lost output costs no other."""
+    with contextlib.ExitStack() as stack:
+        for step in reversed(steps):
+            stack.callback(step)
 
 
 def printable(text: str) -> str:

@@ -6,14 +6,14 @@ import argparse
 import dataclasses
 import re
 import time
-from typing import Any, Iterator, Sequence
+from typing import Any, Callable, Iterator, Sequence
 
 from gnuradio import gr
 
-from ..arguments import sample_count
-from ..flowgraphs import listen
-from ..kernelsense_python import same_rate
-from ..simulation import Transmitter, simulated_radio
+from ..base.arguments import sample_count
+from ..base.flowgraphs import listen
+from ..kernelsense_python import DEFAULT, same_rate
+from ..simulation.radio import Transmitter, simulated_radio
 from .inputs import refuse_unused
 
 USUAL_GAIN = 30
@@ -25,7 +25,7 @@ class Radio:
     sample_rate: float
     command_port: str = "command"
     tagged: bool = True
-    settle: float = 0.02  # s
+    settle: float = DEFAULT.sweep.settle
 
 
 def add_radio_options(parser: argparse.ArgumentParser, required: bool = False) -> None:
@@ -46,7 +46,12 @@ def add_radio_options(parser: argparse.ArgumentParser, required: bool = False) -
     )
     group.add_argument("--antenna", help="the radio's port, such as RX2")
     group.add_argument("--duration", help="how long to run, such as 90s or 24h")
-    group.add_argument("--seed", type=int, default=0, help="of the simulation")
+    group.add_argument(
+        "--seed",
+        type=int,
+        default=DEFAULT.sensing.seed,
+        help="of the simulated radio, and of the simulation that sets a threshold",
+    )
 
 
 def uses_radio(args: argparse.Namespace) -> bool:
@@ -150,9 +155,14 @@ def publish(graph: Any, block: Any, address: str | None) -> None:
         time.sleep(0.5)  # subscribers that are waiting need a moment to connect
 
 
-def run_behind(chain: Sequence[Any], port: str, address: str | None = None) -> Iterator[Any]:
-    """The messages of the last block of a chain."""
+def run_behind(
+    chain: Sequence[Any],
+    port: str,
+    address: str | None = None,
+    on_error: Callable[[str], None] | None = None,
+) -> Iterator[Any]:
+    """The messages of the last block of a chain. Its errors go to `on_error`, or are raised."""
     graph = gr.top_block()
     graph.connect(*chain)
     publish(graph, chain[-1], address)
-    return listen(graph, [(chain[-1], port)], chain[-1:])
+    return listen(graph, [(chain[-1], port)], chain[-1:], on_error=on_error)

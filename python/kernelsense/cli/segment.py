@@ -4,15 +4,27 @@ import argparse
 import math
 from typing import Any
 
-from ..arguments import sample_count, seconds
-from ..features import Features
-from ..files import refuse_to_replace, write_text
-from ..recordings.annotations import annotation, check_destination, write_annotations
-from ..segmentation import segment
+from ..base.arguments import sample_count, seconds
+from ..base.outputs import NEW_FILE, write_file
+from ..changes.segmentation import segment
+from ..features.vectors import Features
+from ..kernelsense_python import DEFAULT
+from ..recordings.annotations import annotation
+from .annotating import annotate
 from .inputs import add_recording_options, is_batch, run_batch
 from .learn import add_kernel_options, kernel_of
-from .media import add_media_options, features_of, frequency_axis, kind_of, place_of, plot_features
-from .output import Table, note
+from .media import (
+    add_media_options,
+    claim_media_outputs,
+    features_of,
+    frequency_axis,
+    kind_of,
+    place_of,
+    plot_features,
+)
+from .output import Table, deliver, note
+
+Spans = list[tuple[int, int, str]]  # the start, end and name of each segment
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,7 +48,7 @@ def cuts_in(args: argparse.Namespace, features: Features) -> list[int]:
     least = (
         math.ceil(sample_count(args.min_length, features.rate or 1, "--min-length") / features.step)
         if args.min_length
-        else 2
+        else DEFAULT.segment.min_size
     )
     return segment(
         features, kernel=kernel_of(args), cuts=args.cuts, penalty=args.penalty, min_size=least
@@ -48,16 +60,38 @@ def summarise(args: argparse.Namespace, path: str) -> dict[str, Any]:
     return {"kind": kind, "segments": len(cuts_in(args, features_of(args, path, kind)[0])) + 1}
 
 
+def show(args: argparse.Namespace, features: Features, cuts: list[int], spans: Spans) -> None:
+    table = Table(
+        {"index": ">12", "length": ">12"}
+        | ({"time": ">12.4f", "duration": ">12.4f"} if features.rate else {})
+        | ({"label": ""} if features.labels else {}),
+        args.json,
+    )
+    for cut, (start, end, _) in zip(cuts, spans[1:]):
+        duration = (end - start) / (features.rate or math.nan)
+        table.row(place_of(features, cut) | {"length": end - start, "duration": duration})
+    note(
+        f"{len(spans)} segments; each row is the start of a new one"
+        if cuts
+        else "No cut: it is all one segment"
+    )
+
+
+def write_labels(path: str | None, spans: Spans, rate: float | None) -> None:
+    if path and rate:
+        lines = (f"{start / rate:.6f}\t{end / rate:.6f}\t{name}\n" for start, end, name in spans)
+        write_file(path, NEW_FILE, "".join(lines))
+
+
 def run(args: argparse.Namespace) -> int:
     if is_batch(args):
         if args.annotate or args.audacity:
             raise ValueError("--annotate and --audacity take one file")
         return run_batch(args, summarise, {"kind": "<6", "segments": ">8"})
-    kind = kind_of(args, args.recordings[0])
-    if args.annotate:
-        check_destination(args.annotate)
+    outputs = claim_media_outputs(args)
     if args.audacity:
-        refuse_to_replace(args.audacity)
+        outputs.claim(args.audacity, "the label track", NEW_FILE.check)
+    kind = kind_of(args, args.recordings[0])
     features, recording = features_of(args, args.recordings[0], kind)
     if (args.annotate and not recording) or (args.audacity and not features.rate):
         raise ValueError(
@@ -67,39 +101,14 @@ def run(args: argparse.Namespace) -> int:
 
     starts = [0, *map(features.place, cuts)]
     ends = [*starts[1:], (recording and recording.count) or features.place(len(features.vectors))]
-    rate = features.rate or math.nan
-    table = Table(
-        {"index": ">12", "length": ">12"}
-        | ({"time": ">12.4f", "duration": ">12.4f"} if features.rate else {})
-        | ({"label": ""} if features.labels else {}),
-        args.json,
-    )
-    for cut, start, end in zip(cuts, starts[1:], ends[1:]):
-        table.row(
-            place_of(features, cut) | {"length": end - start, "duration": (end - start) / rate}
-        )
-    note(
-        f"{len(cuts) + 1} segments; each row is the start of a new one"
-        if cuts
-        else "No cut: it is all one segment"
-    )
-
     spans = [(start, end, f"segment {i + 1}") for i, (start, end) in enumerate(zip(starts, ends))]
-    if args.annotate and recording:
-        write_annotations(
-            args.annotate,
-            recording,
-            (annotation(start, end - start, name) for start, end, name in spans),
-        )
-    if args.audacity:
-        write_text(
-            args.audacity,
-            "".join(
-                f"{start / rate:.6f}\t{end / rate:.6f}\t{name}\n" for start, end, name in spans
-            ),
-            replace=False,
-        )
-    plot_features(
-        args, features, cuts, frequency_axis(recording) if recording and kind == "radio" else None
+    rows = frequency_axis(recording) if recording and kind == "radio" else None
+    deliver(
+        lambda: show(args, features, cuts, spans),
+        lambda: annotate(
+            args, recording, (annotation(start, end - start, name) for start, end, name in spans)
+        ),
+        lambda: write_labels(args.audacity, spans, features.rate),
+        lambda: plot_features(args, features, cuts, rows),
     )
     return 0

@@ -9,25 +9,24 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Iterable
 
 from .. import kernelsense_python as native
-from ..arguments import hertz, sample_count, whole
-from ..blocks import sensor_c, sensor_f
-from ..builtin import BUILTIN_TEMPLATES
-from ..recordings.annotations import annotation, check_destination, write_annotations
+from ..base.arguments import hertz, sample_count, whole
+from ..base.outputs import Outputs
+from ..kernelsense_python import DEFAULT
+from ..recordings.annotations import annotation
 from ..recordings.opening import open_recording
 from ..recordings.recording import Recording
 from ..recordings.source import recording_source
-from ..runs import Run, RunMerger
-from ..sensing import Decisions, Noise, Sensor
-from .inputs import (
-    add_annotate_option,
-    add_recording_options,
-    explained,
-    is_batch,
-    open_input,
-    run_batch,
-)
-from .output import Table, emit, note, progress
+from ..sensing.blocks import sensor_c, sensor_f
+from ..sensing.decisions import Decisions
+from ..sensing.runs import Run, RunMerger
+from ..sensing.sensor import Sensor
+from ..sensing.settings import Noise
+from ..templates.builtin import BUILTIN_TEMPLATES
+from .annotating import Findings, add_annotate_option, annotating, claim_annotations
+from .inputs import add_recording_options, explained, is_batch, open_input, run_batch
+from .output import Table, emit, note, progress, warn
 from .radios import add_radio_options, limited, open_radio, run_behind, uses_radio
+from .signals import is_ending, uninterrupted
 
 STATES = ("present", "absent", "other", "invalid")
 RUN_COLUMNS = {
@@ -46,8 +45,8 @@ def add_detector_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--pfa",
         type=float,
-        default=0.01,
-        help="the chance of a false alarm in a window (default: 0.01)",
+        default=DEFAULT.sensing.pfa,
+        help="the chance of a false alarm in a window (default: %(default)s)",
     )
     parser.add_argument(
         "--max-offset",
@@ -138,16 +137,17 @@ def noise_of(args: argparse.Namespace, recording: Recording | None) -> Noise:
     )
 
 
+def detector_options(args: argparse.Namespace, frequency: float | None) -> dict[str, Any]:
+    given = {name: getattr(args, name) for name in ("window", "pfa", "max_offset", "seed")}
+    return given | {"center_frequency": frequency}
+
+
 def judge_file(args: argparse.Namespace, recording: Recording) -> Iterable[native.DecisionBatch]:
     sensor = Sensor(
         args.template,
         noise_of(args, recording),
         recording.sample_rate,
-        window=args.window,
-        pfa=args.pfa,
-        max_offset=args.max_offset,
-        center_frequency=recording.center_frequency,
-        seed=args.seed,
+        **detector_options(args, recording.center_frequency),
         threads=1 if is_batch(args) else whole(args.jobs, "--jobs"),
     )
     return sensor.play(recording)
@@ -165,19 +165,13 @@ def judge_live(
         else (args.rate, args.frequency, True)
     )
     sensor = (sensor_c if iq else sensor_f)(
-        args.template,
-        noise_of(args, recording),
-        rate,
-        window=args.window,
-        pfa=args.pfa,
-        max_offset=args.max_offset,
-        center_frequency=frequency,
+        args.template, noise_of(args, recording), rate, **detector_options(args, frequency)
     )
     if recording:
         source = [recording_source(recording), blocks.throttle(8 if iq else 4, rate)]
     else:
         source = [open_radio(args, rate, args.frequency).block, *limited(args, rate)]
-    for message in run_behind([*source, sensor], "decisions", args.publish):
+    for message in run_behind([*source, sensor], "decisions", args.publish, warn):
         batch = native.DecisionBatch()
         batch.append(message)
         yield batch
@@ -187,6 +181,8 @@ def summarise(args: argparse.Namespace, path: str) -> dict[str, Any]:
     counts = collections.Counter[str]()
     for batch in judge_file(args, open_input(args, path)):
         counts.update(batch.columns()["state"].tolist())
+        if is_ending():
+            raise KeyboardInterrupt
     return {"windows": counts.total()} | {state: counts[state] for state in STATES}
 
 
@@ -208,39 +204,37 @@ def sense_many(args: argparse.Namespace) -> int:
         return run_batch(args, summarise, columns, client.get_executor(pure=False).map, os.getcwd())
 
 
-def report(args: argparse.Namespace, batches: Iterable[native.DecisionBatch]) -> list[Run]:
-    """Prints every decision as JSON, or each run of one state as a row. Returns the runs to
-    annotate.
-    """
-    table, merger, counts, kept = (
-        Table(RUN_COLUMNS, False),
-        RunMerger(),
-        collections.Counter[str](),
-        [],
-    )
+def report(
+    args: argparse.Namespace, batches: Iterable[native.DecisionBatch], findings: Findings
+) -> None:
+    """Prints every decision as JSON, or each run of one state as a row."""
+    table, merger, counts = Table(RUN_COLUMNS, False), RunMerger(), collections.Counter[str]()
 
-    def show(runs: Iterable[Run]) -> None:
+    def show(runs: list[Run]) -> None:
         for r in runs:
             counts[r.state] += r.windows
-            if not args.json:
-                table.row(vars(r) | {"note": r.reason or r.match})
+            findings.judged_until = r.start + r.length
             if args.annotate and r.state != "absent":
-                kept.append(r)
+                findings.annotations.append(
+                    annotation(r.start, r.length, r.state, r.reason or r.match)
+                )
+        for r in [] if args.json else runs:
+            table.row(vars(r) | {"note": r.reason or r.match})
 
     try:
         for batch in batches:
-            if args.json:
-                emit(batch.json_lines())
-            if not args.json or args.annotate:
-                show(merger.push(Decisions(**batch.columns())))
+            with uninterrupted():  # so that what is annotated is what was printed
+                if not args.json or args.annotate:
+                    show(list(merger.push(Decisions(**batch.columns()))))
+                if args.json:
+                    emit(batch.json_lines())
     finally:
-        show(merger.finish())
+        show(list(merger.finish()))
     if not args.json:
         note(
             f"{counts.total()} windows: "
             + ", ".join(f"{counts[state]} {state}" for state in STATES)
         )
-    return kept
 
 
 def run(args: argparse.Namespace) -> int:
@@ -248,19 +242,12 @@ def run(args: argparse.Namespace) -> int:
     if (args.annotate and (live or is_batch(args))) or (args.publish and is_batch(args)):
         raise ValueError("--annotate takes one recording, and --publish one recording or a radio")
     if live:
-        report(args, judge_live(args, None))
+        report(args, judge_live(args, None), Findings())
         return 0
     if is_batch(args):
         return sense_many(args)
-    if args.annotate:
-        check_destination(args.annotate)
+    claim_annotations(args, Outputs([*args.recordings, *args.template, args.noise]))
     recording = open_input(args, args.recordings[0])
-    with progress(recording):
-        runs = report(args, (judge_live if args.publish else judge_file)(args, recording))
-    if args.annotate:
-        write_annotations(
-            args.annotate,
-            recording,
-            (annotation(r.start, r.length, r.state, r.reason or r.match) for r in runs),
-        )
+    with annotating(args.annotate, recording) as findings, progress(recording):
+        report(args, (judge_live if args.publish else judge_file)(args, recording), findings)
     return 0

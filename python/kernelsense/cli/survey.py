@@ -4,20 +4,23 @@ import argparse
 import math
 import os
 import shutil
-import sys
 import tempfile
 import time
 
 from .. import kernelsense_python as native
-from ..arguments import hertz, seconds
-from ..band_plans import BAND_PLANS, Channel, band_plan
-from ..flowgraphs import listen, to_dict
-from ..report import SurveyLog
-from ..simulation import example_scene
-from ..survey import record_noise, sweep_graph, sweeper
+from ..base.arguments import hertz, seconds
+from ..base.flowgraphs import listen, to_dict
+from ..base.outputs import NEW_FILE, Outputs
+from ..kernelsense_python import DEFAULT
+from ..simulation.radio import example_scene
+from ..survey.band_plans import BAND_PLANS, Channel, band_plan
+from ..survey.noise import noise_files, record_noise
+from ..survey.report import REPORT, SurveyLog
+from ..survey.sweeping import sweep_graph, sweeper
 from .inputs import add_json_option, explained
-from .output import Table, emit, note, uninterrupted
+from .output import STDOUT, Table, deliver, emit, note, reason_of, warn
 from .radios import Radio, add_radio_options, limited, open_radio, publish
+from .signals import is_ending, uninterrupted
 
 COLUMNS = {
     "channel": "<12",
@@ -28,6 +31,10 @@ COLUMNS = {
     "snr_db": ">7.1f",
     "note": "",
 }
+
+
+def usual_window() -> str:
+    return f"{native.SweepSettings(sample_rate=1e6).window / 1e3:g}ms"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -57,13 +64,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         help="what to look for, if not the plan's television and microphones",
     )
-    parser.add_argument("--window", help="samples, or a time (default: 8ms)", default="8ms")
-    parser.add_argument("--windows", type=int, default=10, help="at each tuning (default: 10)")
+    parser.add_argument(
+        "--window", help=f"samples, or a time (default: {usual_window()})", default=usual_window()
+    )
+    parser.add_argument(
+        "--windows",
+        type=int,
+        default=DEFAULT.sweep.windows,
+        help="at each tuning (default: %(default)s)",
+    )
     parser.add_argument(
         "--pfa",
         type=float,
-        default=0.01,
-        help="the chance of a false alarm in one window of a channel (default: 0.01)",
+        default=DEFAULT.sweep.pfa,
+        help="the chance of a false alarm in one window of a channel (default: %(default)g)",
     )
     parser.add_argument(
         "--sweeps",
@@ -71,7 +85,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="how many; 0 is until Ctrl-C (default: that, or 4 when simulating)",
     )
     parser.add_argument(
-        "--settle", help="the wait after a retune (default: 20ms, or 300ms with --soapy)"
+        "--settle",
+        help=(
+            f"the wait after a retune (default: {1e3 * DEFAULT.sweep.settle:g}ms, or 300ms with"
+            " --soapy)"
+        ),
     )
     parser.add_argument(
         "--report",
@@ -100,7 +118,7 @@ class LiveTable:
         return [table.heading(), *(table.line(tally.row()) for tally in self._log.tallies)]
 
     def refresh(self) -> None:
-        if sys.stdout.isatty() and time.monotonic() >= self._due:
+        if os.isatty(STDOUT) and time.monotonic() >= self._due:
             width, height = shutil.get_terminal_size()
             self.show(
                 [line[: width - 1] for line in self._lines()[: height - 2]]
@@ -180,20 +198,36 @@ def survey(args: argparse.Namespace, channels: list[Channel], rate: float, noise
             log.add(found)
             emit(native.to_json_line(message) + "\n") if args.json else table.refresh()
             if time.monotonic() >= page_due:
-                log.write_page(args.report, weakest, facts)
+                try:
+                    log.write_page(args.report, weakest, facts)
+                except (OSError, ValueError) as error:  # the survey is worth more than its page
+                    warn(reason_of(error))
                 page_due = time.monotonic() + 60
     except KeyboardInterrupt:
         pass  # the usual way to end a survey
     finally:
         if log.sweeps:
             with uninterrupted():
-                log.write_page(args.report, weakest, facts)
-            if not args.json:
-                table.show()
+                deliver(
+                    lambda: None if args.json else table.show(),
+                    lambda: log.write_page(args.report, weakest, facts),
+                )
             note(f"Report: {args.report}")
+    if not log.sweeps and not is_ending():
+        raise ValueError("nothing could be judged: the stream ended before the first channel")
+
+
+def claim_outputs(args: argparse.Namespace) -> None:
+    outputs = Outputs([args.plan, args.noise, *(args.template or ())])
+    if args.record_noise:
+        for file in noise_files(args.record_noise):
+            outputs.claim(file, "the noise recording", NEW_FILE.check)
+    else:
+        outputs.claim(args.report, "the report", REPORT.check)
 
 
 def run(args: argparse.Namespace) -> None:
+    claim_outputs(args)
     channels = band_plan(args.plan)
     rate = args.rate or (2.4e6 if args.soapy is not None else 20e6)
     if args.record_noise:

@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 
 from .. import waveforms
-from ..arguments import Array
-from ..kernels import gram, kftm_similarity
+from ..base.arguments import Array
 from ..kernelsense_python import Kernel, theory
+from ..stats.kernels import gram, kftm_similarity
 from .measures import Experiment, on_all_cores
 from .trials import builtin_scenario
 

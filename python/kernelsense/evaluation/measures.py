@@ -10,10 +10,11 @@ from typing import Any, Callable, Iterable, Iterator, Sequence, TypeVar
 
 import numpy as np
 
-from ..arguments import Array
+from ..base.arguments import Array
 from ..kernelsense_python import Kernel
-from ..learning import learn
-from ..sensing import Decisions, Sensor
+from ..sensing.decisions import Decisions
+from ..sensing.sensor import Sensor
+from ..templates.learning import learn
 from .trials import Scenario
 
 T = TypeVar("T")

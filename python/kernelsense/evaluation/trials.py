@@ -7,8 +7,8 @@ import dataclasses
 import numpy as np
 
 from .. import waveforms
-from ..arguments import Array
-from ..sensing import Noise
+from ..base.arguments import Array
+from ..sensing.settings import Noise
 
 SIGNALS = ("atsc", "atsc-if", "dvbt", "lte", "fm")
 

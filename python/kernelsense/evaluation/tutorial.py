@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from ..arguments import Array
-from ..hypothesis import two_sample_test
-from ..kernels import gram
+from ..base.arguments import Array
 from ..kernelsense_python import Kernel
+from ..stats.hypothesis import two_sample_test
+from ..stats.kernels import gram
 
 KERNEL = Kernel.gaussian(0.5)  # exp(-2 (x - y)^2)
 GRID = np.linspace(-6, 6, 601)

@@ -7,16 +7,17 @@ import json
 import os
 from typing import Any, Iterable
 
-from ..files import refuse_to_replace, write_text
+from ..base.arguments import PathLike
+from ..base.outputs import NEW_FILE, write_file
 from .recording import Recording
 from .sigmf import META
 from .storage import Encoding
 
 
-def check_destination(path: str) -> None:
-    if not path.endswith(META):
+def check_annotations(path: PathLike) -> None:
+    if not os.fspath(path).endswith(META):
         raise ValueError(f"annotations go in a new file whose name ends in {META}, not {path}")
-    refuse_to_replace(path)
+    NEW_FILE.check(path)
 
 
 def annotation(start: int, count: int, label: str, comment: str = "") -> dict[str, Any]:
@@ -49,7 +50,7 @@ def write_annotations(
     path: str, recording: Recording, annotations: Iterable[dict[str, Any]]
 ) -> None:
     """Writes the recording's own metadata and annotations, with these added."""
-    check_destination(path)
+    check_annotations(path)
     meta: dict[str, Any] = copy.deepcopy(recording.metadata) or describe(
         (
             recording.format
@@ -73,4 +74,4 @@ def write_annotations(
     meta["annotations"] = sorted(
         meta["annotations"] + added, key=lambda a: a.get("core:sample_start", 0)
     )
-    write_text(path, json.dumps(meta, indent=2) + "\n", replace=False)
+    write_file(path, NEW_FILE, json.dumps(meta, indent=2) + "\n")

@@ -12,9 +12,9 @@ import tokenize
 import numpy as np
 
 from .. import kernelsense_python as native
-from ..arguments import number, optional_number, whole
+from ..base.arguments import PathLike, number, optional_number, whole
 from . import sigmf, wav
-from .recording import PathLike, Recording
+from .recording import Recording
 from .storage import Encoding, from_extents, from_pipe, warn_truncated
 
 AUDIO = ("wav", "wave", "w64", "flac", "ogg", "oga", "opus", "mp3", "aiff", "aif", "au")

@@ -5,16 +5,14 @@ from __future__ import annotations
 import dataclasses
 import functools
 import math
-import os
 from typing import Callable, Iterator, Union
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import kernelsense_python as native
-from ..arguments import Array, as_samples, number
+from ..base.arguments import Array, as_samples, number
 
-PathLike = Union[str, "os.PathLike[str]"]
 Reader = Callable[[int, int], Array]  # (first sample, most samples); short only at the end
 
 CHUNK = 1 << 18
@@ -30,7 +28,13 @@ class Mark:
     gap: bool = False
 
     def native(self, sample_rate: float) -> native.RadioMark:
-        return native.RadioMark(self.index, self.time, sample_rate, self.frequency, self.gap)
+        return native.RadioMark(
+            index=self.index,
+            time=self.time,
+            rate=sample_rate,
+            frequency=self.frequency,
+            gap=self.gap,
+        )
 
 
 @dataclasses.dataclass

@@ -11,7 +11,7 @@ import re
 import tarfile
 from typing import Any, BinaryIO
 
-from ..arguments import number, optional_number, whole
+from ..base.arguments import number, optional_number, whole
 from .recording import Mark, Recording
 from .storage import Encoding, from_extents, warn_truncated
 

@@ -9,12 +9,13 @@ import numpy as np
 from gnuradio import gr
 
 from .. import kernelsense_python as native
-from ..arguments import Array
+from ..base.arguments import Array, PathLike, as_text
+from ..base.flowgraphs import OutlivesItsName
 from .opening import read_recording
-from .recording import CHUNK, Mark, PathLike, Recording
+from .recording import CHUNK, Mark, Recording
 
 
-class recording_source(gr.sync_block):
+class recording_source(OutlivesItsName, gr.sync_block):
     """Replays a recording with rx_time, rx_rate and rx_freq tags. Options are as for
     read_recording.
 
@@ -54,7 +55,7 @@ class recording_source(gr.sync_block):
         try:
             chunk = self.recording.reader(self._position, len(output_items[0]))
         except (OSError, ValueError) as error:
-            gr.logger(self.alias()).error(str(error))
+            gr.logger(self.alias()).error(as_text(error))
             return -1
         output_items[0][: len(chunk)] = chunk
         passed = self.nitems_written(0) - self._position

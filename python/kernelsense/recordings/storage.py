@@ -12,7 +12,7 @@ from typing import BinaryIO
 import numpy as np
 
 from .. import kernelsense_python as native
-from ..arguments import Array
+from ..base.arguments import Array
 from .recording import Recording
 
 _ALIASES = {

@@ -8,7 +8,7 @@ import struct
 
 import numpy as np
 
-from ..arguments import Array
+from ..base.arguments import Array
 from .recording import Recording
 from .storage import Encoding, from_extents, warn_truncated
 
@@ -54,14 +54,14 @@ def _decoded(path: str, channel: int | None) -> Recording:
     import soundfile
 
     try:
-        info = soundfile.info(path)
+        info = soundfile.info(os.fsencode(path))
     except RuntimeError as error:
         raise ValueError(f"not a readable audio file: {error}") from None
     encoding = _encoding("f4", info.channels, channel)
 
     def read(first: int, most: int) -> Array:
         try:
-            frames = soundfile.read(path, most, first, dtype="float32")[0]
+            frames = soundfile.read(os.fsencode(path), most, first, dtype="float32")[0]
         except RuntimeError as error:
             raise ValueError(f"{path} is damaged: {error}") from None
         return encoding.decode(frames.reshape(-1).view(np.uint8))

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <gnuradio/kernelsense/radio_timeline.h>
+#include <gnuradio/kernelsense/views.h>
+
+#include <filesystem>
+#include <functional>
+#include <list>
+
+namespace gr::kernelsense {
+
+//! Keeps the latest samples of a stream, and saves those around each event as a SigMF pair.
+class event_capture
+{
+public:
+    //! Runs one save. A failure of one must not stop the stream, or the other saves.
+    using guard = std::function<void(const std::function<void()>& save)>;
+
+    //! `before` and `after` are seconds.
+    event_capture(bool iq, std::filesystem::path folder, double sample_rate, double before,
+                  double after, guard attempt);
+
+    void mark(const radio_mark& m) { d_timeline.mark(m); }
+    //! Saves the events that these samples complete.
+    void push(sample_view samples);
+    void expect(std::uint64_t place, std::string description);
+    //! Saves what there is of the events that still wait for samples. Unless the stream has
+    //! ended, they go on waiting, and their files are written again when they are complete.
+    void save_waiting(bool stream_has_ended);
+
+private:
+    struct event {
+        std::uint64_t place;
+        std::string description;
+        std::filesystem::path stem; //!< of its files, once it has some
+    };
+    struct span {
+        std::uint64_t first;
+        std::uint64_t end;
+    };
+
+    std::size_t width() const { return d_iq ? 2 : 1; }
+    std::uint64_t oldest() const { return d_end - std::min(d_end, d_capacity); }
+    span span_of(const event& e) const;
+    std::filesystem::path unused_stem(std::uint64_t place) const;
+    void save(event& e);
+    std::string metadata(const event& e, span kept) const;
+
+    bool d_iq;
+    std::filesystem::path d_folder;
+    guard d_attempt;
+    radio_timeline d_timeline;
+    std::uint64_t d_before = 0;
+    std::uint64_t d_after = 0;
+    std::uint64_t d_capacity = 0;
+    std::vector<float> d_ring;
+    std::uint64_t d_end = 0;
+    std::list<event> d_waiting;
+};
+
+} // namespace gr::kernelsense

@@ -1,0 +1,1 @@
+"""What every job shares: arguments, threads, output files, plots and flowgraphs."""

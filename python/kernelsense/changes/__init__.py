@@ -1,0 +1,1 @@
+"""Finding changes: as they happen, or in a whole series."""

@@ -1,0 +1,1 @@
+"""Vectors that describe radio, sound, video and tables."""

@@ -1,0 +1,1 @@
+"""Whether a transmitter is on the air, window by window."""

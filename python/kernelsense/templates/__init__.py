@@ -1,0 +1,1 @@
+"""Learning templates, and the built-in ones."""
