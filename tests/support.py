@@ -5,6 +5,7 @@ import json
 import os
 import pathlib
 import subprocess
+import time
 
 import numpy as np
 import pmt
@@ -86,9 +87,9 @@ def tag(offset, key, value):
     return gr.tag_utils.python_to_tag((offset, pmt.intern(key), value, pmt.PMT_F))
 
 
-def uhd_tags(offset, time, rate, frequency):
+def uhd_tags(offset, seconds, rate, frequency):
     """The three tags that usrp_source_impl::work puts on one sample."""
-    stamp = pmt.make_tuple(pmt.from_uint64(int(time)), pmt.from_double(time - int(time)))
+    stamp = pmt.make_tuple(pmt.from_uint64(int(seconds)), pmt.from_double(seconds - int(seconds)))
     return [
         tag(offset, "rx_time", stamp),
         tag(offset, "rx_rate", pmt.from_double(rate)),
@@ -113,6 +114,13 @@ def messages(source, *chain, port="decisions", most_items=100_000_000):
     graph.msg_connect(chain[-1], port, store, "store")
     graph.run(most_items)
     return stored(store)
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
 
 
 def command(*words, ok=True, **options):

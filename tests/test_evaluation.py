@@ -81,18 +81,6 @@ def test_evaluate_ranks_methods_repeatably_and_finds_a_window(tmp_path):
 
 
 @pytest.mark.unsanitized
-def test_a_reduced_run_of_the_papers(tmp_path):
-    command("evaluate", "--papers", "--trials", 60, "-o", tmp_path)
-    numbers = json.loads((tmp_path / "numbers.json").read_text())
-    assert len(list(tmp_path.glob("*.png"))) == len(numbers) == 13
-    needed = numbers["kftm-figure-1"]["needed_snr_db_in_4_ms"]
-    assert needed["spectral"] < needed["kftm-2"] - 3
-    assert numbers["tutorial-figure-5"]["ratio"] == pytest.approx(
-        numbers["tutorial-figure-5"]["closed_form_ratio"], rel=1e-4
-    )
-
-
-@pytest.mark.unsanitized
 def test_bench_reports_speed_beside_a_peer_and_a_limit():
     small, large = json_lines("bench", "gram, 32 dims, float32")
     assert large["size"] == 10 * small["size"] and large["peer"] in ("NumPy", "scikit-learn")

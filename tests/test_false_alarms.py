@@ -122,7 +122,7 @@ def test_real_noise(name, snr_db, method, atsc, rng):
         "fm": waveforms.fm_microphone(1 << 20, 1e6),
     }[name]
     template = ks.learn(signal, RATE if name == "atsc" else 1e6, **METHODS[method])
-    quiet, found = [], []
+    quiet, found, strong = [], [], []
     for path in files_under("noise/"):
         first, second = halves(path)
         sensor = ks.Sensor(template, first, window=2048)
@@ -132,13 +132,18 @@ def test_real_noise(name, snr_db, method, atsc, rng):
             ), path
         quiet.append(sensor.push(second).state)
         found.append(sensor.push(added(signal, snr_db, second)).state)
-    quiet, found = np.concatenate(quiet), np.concatenate(found)
+        strong.append(sensor.push(added(signal, snr_db + 13, second)).state)
+    quiet, found, strong = map(np.concatenate, (quiet, found, strong))
     print(
         f"{name} {method}: present {np.mean(quiet == 'present'):.4f}, absent"
-        f" {np.mean(quiet == 'absent'):.4f}, found {np.mean(found == 'present'):.3f}"
+        f" {np.mean(quiet == 'absent'):.4f}, found {np.mean(found == 'present'):.3f},"
+        f" and 13 dB higher {np.mean(strong == 'present'):.3f}"
     )
     assert np.mean(quiet == "present") <= 0.02
     assert np.mean(quiet == "absent") >= 0.95
+    # A detector that never fired would pass those. FTM and KFTM cannot see a flat signal.
+    assert np.mean(quiet == "present") >= (0.003 if method == "spectral" else 0.001)
     if method == "spectral":
-        assert np.mean(quiet == "present") >= 0.003
         assert np.mean(found == "present") >= 0.9
+    elif name != "ofdm":
+        assert np.mean(strong == "present") >= 0.9

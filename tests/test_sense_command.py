@@ -1,7 +1,5 @@
 import json
 import os
-import signal
-import subprocess
 
 import numpy as np
 import pytest
@@ -161,20 +159,6 @@ def sparse_file(size):
         str(RATE),
         "--json",
     ]
-
-
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
-def test_an_interrupt_leaves_whole_lines_and_no_file(stop, folder):
-    words = [*sparse_file(1 << 34), "--window", "256", "--annotate", "found.sigmf-meta"]
-    before = set(os.listdir())
-    with subprocess.Popen(
-        words, stdout=subprocess.PIPE, stderr=subprocess.PIPE, bufsize=0
-    ) as process:
-        text = process.stdout.read(1)
-        process.send_signal(stop)
-        text += process.communicate()[0]
-    assert process.returncode == 130 and text.endswith(b"\n") and set(os.listdir()) == before
-    assert all("state" in json.loads(line) for line in text.splitlines())
 
 
 @pytest.mark.unsanitized

@@ -1,6 +1,5 @@
 import json
 import threading
-import time
 
 import numpy as np
 import pmt
@@ -8,18 +7,11 @@ import pytest
 from gnuradio import blocks, gr
 from gnuradio import kernelsense as ks
 from gnuradio.kernelsense import waveforms
-from support import RATE, added, messages, source_of, stored, tag, uhd_tags
+from support import RATE, added, messages, source_of, stored, tag, uhd_tags, wait_until
 
 
 def column(found, key):
     return [m[key] for m in found]
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.005)
 
 
 @pytest.mark.parametrize(

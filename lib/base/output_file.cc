@@ -59,11 +59,13 @@ void check_output(const fs::path& path, const file_kind& kind)
 {
     require(!path.empty(), "the name of {} to write is empty", kind.name);
     const fs::path target = target_of(path);
-    require(fs::is_directory(target.parent_path()), "cannot write {}: there is no folder {}",
-            path.string(), path.parent_path().string());
+    if (fs::is_directory(target)) {
+        throw fs::filesystem_error("cannot write", path,
+                                   std::make_error_code(std::errc::is_a_directory));
+    }
     if (fs::exists(target)) {
-        require(fs::is_regular_file(target), "cannot write {}: it is a {}", path.string(),
-                fs::is_directory(target) ? "folder" : "device or a pipe");
+        require(fs::is_regular_file(target), "cannot write {}: it is a device or a pipe",
+                path.string());
         require(kind.recognises != nullptr,
                 "{} exists, and is never overwritten: choose another name", path.string());
         require(fs::is_empty(target) || kind.recognises(target),
@@ -72,7 +74,7 @@ void check_output(const fs::path& path, const file_kind& kind)
             fail_on_file("cannot write", path);
         }
     }
-    if (access(target.parent_path().c_str(), W_OK | X_OK) != 0) {
+    if (access((target.parent_path() / ".").c_str(), W_OK | X_OK) != 0) {
         fail_on_file("cannot write", path);
     }
 }
