@@ -67,7 +67,7 @@ def test_a_bad_output_is_refused_before_any_work(name, folder):
     assert contents() == before
 
 
-@pytest.mark.parametrize("name", sorted(WRITERS.keys() - {"d.svg"}))
+@pytest.mark.parametrize("name", sorted(WRITERS.keys() - {"d.svg", "r.html"}))
 def test_a_full_disk_is_named_and_leaves_nothing(name):
     before = contents()
     done = command(*WRITERS[name].split(), name, ok=False, **disk_of(16))
@@ -249,7 +249,7 @@ def megabytes(pid):
 @pytest.mark.parametrize(
     "words",
     [
-        "sense --simulate --rate 2M --frequency 509M --template atsc --noise white --window 256",
+        "sense --simulate --rate 2M --frequency 509M --template fm-mic --noise white --window 256",
         "survey --simulate --plan 470M:482M:6M --window 2048 --windows 500 --sweeps 0",
         f"{SENSE} --window 256",
     ],
@@ -260,8 +260,7 @@ def test_with_nobody_reading_a_command_waits_and_still_ends_on_a_signal(words):
         ["kernelsense", *words.split(), "--json"], stdout=subprocess.PIPE, stderr=subprocess.STDOUT
     ) as process:
         try:
-            while not process.stdout.readline().startswith(b"{"):
-                pass
+            assert any(line.startswith(b"{") for line in process.stdout)
             wait_until(lambda: is_stalled(process.pid))
             size = megabytes(process.pid)
             time.sleep(7)

@@ -50,9 +50,9 @@ void stream_sensor::reconfigure(sensor_setup setup)
     } else if (d_collection ? new_rate : noise.is_awaited()) {
         calibrate();
     }
-    if (new_rate) { // the samples so far keep their times
+    if (new_rate) { // the windows so far keep their times
         radio_mark here;
-        here.index = d_next_start + d_partial.size();
+        here.index = d_next_start;
         d_timeline.mark(here);
     }
     d_timeline.expect(setup.settings().sample_rate, setup.settings().settle);
