@@ -86,9 +86,16 @@ int frame_cutter::work(int noutput_items, gr_vector_const_void_star& input,
 
     const std::size_t item_floats = output_signature()->sizeof_stream_item(0) / sizeof(float);
     int made = 0;
-    for (; made < noutput_items && d_frames * d_hop + d_length <= end; ++d_frames, ++made) {
-        emit(samples_at(d_frames * d_hop, d_length),
+    while (made < noutput_items && d_frames * d_hop + d_length <= end) {
+        const std::uint64_t start = d_frames * d_hop;
+        const std::uint64_t frames =
+            d_hop == d_length && start >= chunk.first
+                ? std::min<std::uint64_t>(noutput_items - made, (end - start) / d_length)
+                : 1;
+        emit(samples_at(start, frames * d_length),
              static_cast<float*>(output[0]) + made * item_floats);
+        d_frames += frames;
+        made += static_cast<int>(frames);
     }
     const std::uint64_t next = std::min(d_frames * d_hop, end);
     if (next < chunk.first) {

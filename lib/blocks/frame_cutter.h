@@ -25,7 +25,8 @@ public:
 
 protected:
     frame_cutter(bool iq, std::size_t length, std::size_t hop);
-    virtual void emit(sample_view frame, float* out) = 0;
+    //! Makes an item from `samples`, or one from each frame if frames follow with no gap.
+    virtual void emit(sample_view samples, float* out) = 0;
 
 private:
     std::size_t samples_for(int frames) const;

@@ -17,9 +17,9 @@ public:
     }
 
 private:
-    void emit(sample_view frame, float* out) override
+    void emit(sample_view samples, float* out) override
     {
-        std::copy_n(frame.data, frame.floats(), out);
+        std::copy_n(samples.data, samples.floats(), out);
     }
 };
 

@@ -20,10 +20,14 @@ public:
     }
 
 private:
-    void emit(sample_view frames, float* out) override
+    void emit(sample_view samples, float* out) override
     {
-        d_spectrum.power(frames, out);
-        volk_32f_sqrt_32f(out, out, d_bins);
+        const std::size_t span = decimation();
+        const std::size_t spectra = samples.size / span;
+        for (std::size_t i = 0; i < spectra; ++i) {
+            d_spectrum.power(samples.slice(i * span, span), out + i * d_bins);
+        }
+        volk_32f_sqrt_32f(out, out, spectra * d_bins);
     }
 
     std::size_t d_bins;

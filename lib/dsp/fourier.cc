@@ -18,6 +18,11 @@ int rows_for(index_t size)
             return static_cast<int>(size / length);
         }
     }
+    for (const int rows : { 13, 14 }) { // measured to gain 8% to 90% on long transforms
+        if (size >= 1 << 16 && size % (index_t{ 512 } * rows) == 0) {
+            return rows;
+        }
+    }
     return size == 1 << 18 ? 8 : 1;
 }
 
@@ -85,7 +90,7 @@ void fourier::plan_in_two_steps(int rows)
     }
 }
 
-void fourier::execute(index_t output)
+const std::complex<float>* fourier::execute(index_t output)
 {
     std::complex<float>* bins = d_bins.data() + output * d_stride;
     if (d_kind == direction::iq_forward) {
@@ -100,6 +105,7 @@ void fourier::execute(index_t output)
         volk_32fc_x2_multiply_32fc(turned, turned, d_twiddles.data(), d_twiddles.size());
         fftwf_execute_dft(d_second_plan.get(), for_fftw(bins), for_fftw(bins));
     }
+    return bins;
 }
 
 index_t fast_size_below(index_t most)

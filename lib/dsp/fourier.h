@@ -39,7 +39,8 @@ public:
         return rows_view<std::complex<float>>(d_bins.data(), d_bins.size() / d_stride,
                                               d_bin_count, d_stride);
     }
-    void execute(index_t output = 0);
+    //! Returns that output's bins.
+    const std::complex<float>* execute(index_t output = 0);
 
 private:
     struct destroy_plan {

@@ -47,8 +47,7 @@ void periodogram::apply_window(sample_view segment)
 void periodogram::transform(index_t row, float* power)
 {
     const periodogram_settings& s = d_settings;
-    d_transform.execute(row);
-    const std::complex<float>* bins = d_transform.outputs().row(row);
+    const std::complex<float>* bins = d_transform.execute(row);
     const index_t negative = std::clamp<index_t>(-s.first_bin, 0, s.bins);
     if (negative > 0) {
         volk_32fc_magnitude_squared_32f(power, bins + s.length + s.first_bin, negative);

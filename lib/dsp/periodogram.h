@@ -38,8 +38,9 @@ public:
     rows_view<std::complex<float>> spectra() const { return d_transform.outputs(); }
 
 private:
-    void apply_window(sample_view segment);
-    void transform(index_t row, float* power);
+    // A short segment takes only tens of nanoseconds, so calls would show.
+    [[gnu::always_inline]] inline void apply_window(sample_view segment);
+    [[gnu::always_inline]] inline void transform(index_t row, float* power);
 
     periodogram_settings d_settings;
     fourier d_transform;

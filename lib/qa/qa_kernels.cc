@@ -216,7 +216,7 @@ private:
 
     void two_step_transforms_match_the_formula()
     {
-        for (const index_t size : { 8192, 43008, 65536, 262144 }) {
+        for (const index_t size : { 8192, 43008, 65536, 107520, 199680, 262144 }) {
             fourier transform(size, true);
             const matrix<float> samples = noise(size, 2);
             transform.samples() = floats::Map(samples.data(), 2 * size);
