@@ -20,7 +20,8 @@ for kind in "${kinds[@]}"; do
         runtime="$(g++ -print-file-name=lib${kind:0:1}san.so) $(g++ -print-file-name=libstdc++.so)"
         tests=("$root/tests")
         # The thread sanitizer has nothing to say of the tests that start no thread.
-        [[ $kind == address ]] || tests=("$root"/tests/test_{sensing_blocks,many_machines,same_results}.py)
+        [[ $kind == address ]] ||
+            tests=("$root"/tests/test_{sensing_blocks,block_state,many_machines,same_results}.py)
         (($# == 0)) || tests=("$@")
         LD_PRELOAD=$runtime $python -m pytest -c "$root/setup.cfg" -p no:cacheprovider \
             -n auto -m "not long and not unsanitized" "${tests[@]}"

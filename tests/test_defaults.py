@@ -25,11 +25,10 @@ OPTIONS = {
     "template_learner_c": ks.learn,
     "recording_source": ks.read_recording,
 }
+FUSION = DEFAULT.fusion
 BOUND_IN_CPP = {
     "event_merger": lambda confirm=DEFAULT.merger.confirm: None,
-    "fusion": (
-        lambda sensors, pfa=DEFAULT.fusion.pfa, patience=DEFAULT.fusion.patience, slot=DEFAULT.fusion.slot: None
-    ),
+    "fusion": lambda sensors, pfa=FUSION.pfa, patience=FUSION.patience, slot=FUSION.slot: None,
 }
 # What GRC must spell out, or says in other units.
 SAME_AS = {

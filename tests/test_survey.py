@@ -13,6 +13,7 @@ from gnuradio.kernelsense.bench.measure import peak_megabytes
 from gnuradio.kernelsense.cli.main import main
 from gnuradio.kernelsense.survey import sweep_graph
 from support import (
+    ROOT,
     RATE,
     added,
     assert_rate,
@@ -367,3 +368,11 @@ def test_events_are_merged_and_their_samples_saved(atsc, atsc_template, tmp_path
         ks.read_recording(tmp_path / "event-290000.sigmf-meta").samples, samples[285_000:]
     )
     assert (tmp_path / "event-100000.sigmf-data").read_text() == "mine"
+
+
+def test_noise_that_version_0_2_recorded_still_calibrates_a_survey(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    noise = ROOT / "tests" / "format_1" / "survey-noise.sigmf-meta"
+    words = "survey --simulate --plan 470M:476M:6M --window 512 --windows 50 --sweeps 1 --noise"
+    states = [line["state"] for line in json_lines(*words.split(), noise)]
+    assert len(states) == 50 and states.count("absent") >= 45

@@ -35,7 +35,7 @@ class Outputs:
 
     def __init__(self, inputs: Iterable[PathLike | None] = ()) -> None:
         self._uses: dict[object, str] = {}
-        for path in filter(None, inputs):
+        for path in [given for given in inputs if given]:
             self._uses |= dict.fromkeys(_identities(path), f"the input {os.fspath(path)}")
         for path, use in (("/dev/stdout", "standard output"), ("/dev/stderr", "standard error")):
             if os.path.isfile(path):

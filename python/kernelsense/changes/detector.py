@@ -14,9 +14,7 @@ from ..base.threads import using_threads
 from ..kernelsense_python import DEFAULT, Kernel
 from ..stats.kernels import checked
 
-_Fields: Any = dataclasses.make_dataclass(
-    "_Fields", [(name, Any) for name in native.CHANGE_FIELDS], frozen=True
-)
+_Fields: Any = dataclasses.make_dataclass("_Fields", native.CHANGE_FIELDS, frozen=True)
 
 
 @dataclasses.dataclass(frozen=True)

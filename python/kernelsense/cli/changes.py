@@ -162,7 +162,7 @@ def watch_recording(args: argparse.Namespace, table: Table) -> None:
     with annotating(args.annotate, recording) as findings, progress(recording):
         for chunk, changes in watch:
             with uninterrupted():
-                findings.annotations += [as_annotation(vars(c)) for c in changes]
+                findings.annotations += [as_annotation(dict(vars(c))) for c in changes]
                 findings.judged_until = watch.samples if watch.monitor.watched() else 0
                 show(args, table, map(vars, changes))
             places += [c.index for c in changes]
