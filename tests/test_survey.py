@@ -13,8 +13,8 @@ from gnuradio.kernelsense.bench.measure import peak_megabytes
 from gnuradio.kernelsense.cli.main import main
 from gnuradio.kernelsense.survey import sweep_graph
 from support import (
-    ROOT,
     RATE,
+    ROOT,
     added,
     assert_rate,
     command,

@@ -19,7 +19,7 @@ namespace {
 fs::path target_of(const fs::path& path)
 {
     std::error_code error;
-    const fs::path target = fs::weakly_canonical(fs::current_path() / path, error);
+    fs::path target = fs::weakly_canonical(fs::current_path() / path, error);
     if (error) {
         throw fs::filesystem_error("cannot write", path, error);
     }
