@@ -147,6 +147,26 @@ def test_readers_of_one_stream_agree_on_its_indices_after_locks(framed, tmp_path
     assert "gap" in {m["reason"] for m in stored(store)}
 
 
+@pytest.mark.parametrize("framed", [False, True])
+def test_a_block_can_leave_a_running_flowgraph_and_come_back(framed, atsc_template, rng):
+    sensor = ks.kftm_detector_c(atsc_template, "white", RATE, window=512, vlen=32 if framed else 1)
+    graph, radio = gr.top_block(), blocks.throttle(8, 1e6)
+    chain = [radio, *([ks.framer_c(32)] if framed else []), sensor]
+    graph.connect(source_of(waveforms.white_noise(50_000, rng), repeat=True), *chain)
+    graph.connect(radio, blocks.null_sink(8))
+    graph.start()
+    for _ in range(2):
+        judge_more(sensor)
+        for rewire in (graph.disconnect, graph.connect):
+            graph.lock()
+            rewire(*chain)
+            graph.unlock()
+    judge_more(sensor)
+    graph.stop()
+    graph.wait()
+    assert sensor.counters().lost <= 4
+
+
 def test_an_event_outlasts_a_lock(tmp_path, rng):
     recorder = ks.event_recorder_c(tmp_path, 1e5, before=0.01, after=2)
     post(recorder, "in", event_at(3000))
@@ -169,6 +189,16 @@ def test_the_learner_goes_on_after_a_lock(atsc):
         graph.unlock()
         wait_until(store.num_messages)
     assert ks.Template.from_message(store.get_message(0)).samples_learned == 1 << 19
+
+
+def test_a_whole_template_is_not_replaced_by_part_of_the_next(atsc, tmp_path):
+    learner = ks.template_learner_c(RATE, duration=1 << 19, path=tmp_path / "t.kst")
+    with running(atsc, learner, rate=3e5, ports=["template"]) as (_, store):
+        wait_until(store.num_messages)
+        learner.learn()
+        asked_at = learner.nitems_read(0)
+        wait_until(lambda: learner.nitems_read(0) > asked_at + 50_000)
+    assert ks.Template.load(tmp_path / "t.kst").samples_learned == 1 << 19
 
 
 def test_the_learner_hands_over_what_it_has_when_its_stream_ends(atsc):
@@ -259,6 +289,16 @@ def test_a_refused_calibration_says_why_and_is_tried_again(atsc, atsc_template, 
         assert found.reason[127].startswith("calibration refused") and found.state[-1] == "absent"
         with pytest.raises(ValueError, match="no window was judged.*holds the transmitter"):
             ks.sense(samples[: 200 * 2048], atsc_template, "stream", window=2048)
+
+
+def test_a_new_template_that_is_in_the_stream_s_noise_is_reported(atsc, atsc_template, rng):
+    sensor = ks.sensor_c("fm-mic", "stream", RATE, window=2048)
+    air = added(atsc, 10, waveforms.white_noise(1 << 19, rng))
+    with running(air, sensor, ports=["status"]) as (_, store):
+        judge_more(sensor)
+        sensor.set_template(atsc_template)
+        wait_until(lambda: any("holds the" in m.get("error", "") for m in stored(store)))
+        assert sensor.counters().lost < 256  # so before the next noise could be refused
 
 
 def test_a_sensor_whose_new_noise_is_refused_goes_on_with_the_old(atsc, atsc_template, rng):

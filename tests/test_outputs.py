@@ -17,7 +17,8 @@ from gnuradio import blocks, gr
 from gnuradio import kernelsense as ks
 from gnuradio.kernelsense import waveforms
 from gnuradio.kernelsense.base.flowgraphs import Listener
-from support import command, json_lines, source_of, stored, wait_until
+from gnuradio.kernelsense.cli import output, signals
+from support import ROOT, command, json_lines, source_of, stored, wait_until
 
 SENSE = "sense air.cf32 --rate 1M --template fm-mic --noise white"
 SURVEY = "survey --simulate --plan 470M:482M:6M --sweeps 1"
@@ -132,13 +133,15 @@ def test_blocks_refuse_a_file_of_another_kind_when_they_are_made(folder, atsc_te
     assert contents() == before
 
 
-def test_a_log_goes_on_after_a_torn_line(folder, rng):
-    (folder / "log").write_text('{"a": 1}\n{"b":')
+@pytest.mark.parametrize("first", ['{"a": 1}', '{"a'])
+def test_a_log_goes_on_after_a_torn_line(first, folder, rng):
+    (folder / "log").write_text(first + '\n{"b":')
     graph, sensor = gr.top_block(), ks.sensor_c("fm-mic", "white", 1e6, window=1000)
     graph.connect(source_of(waveforms.white_noise(1000, rng)), sensor)
     graph.msg_connect(sensor, "decisions", ks.json_logger("log"), "in")
     graph.run()
     assert json.loads((folder / "log").read_text().splitlines()[2])["length"] == 1000
+    ks.json_logger("log")  # is still taken for a log
 
 
 def test_blocks_on_a_full_disk_leave_whole_lines_and_no_half_pair(folder):
@@ -344,6 +347,25 @@ def test_nothing_judged_is_an_error_and_not_a_lack_of_changes(folder, rng):
     air[:150_000] = waveforms.white_noise(150_000, rng)
     air.tofile("air.cf32")
     assert "1172 of 2343" in command("changes", "air.cf32", "--rate", "1M", "--plot=").stderr
+
+
+def test_the_seed_reaches_a_survey_s_thresholds():
+    noise = ROOT / "tests" / "format_1" / "survey-noise.sigmf-meta"
+    words = ["survey", "--simulate", "--plan", "470M:476M:6M", "--window", "512", "--noise", noise]
+    thresholds = [
+        {line["threshold"] for line in json_lines(*words, "--sweeps", "1", "--seed", seed)}
+        for seed in (0, 7)
+    ]
+    assert not thresholds[0] & thresholds[1]
+
+
+def test_a_failure_while_a_signal_is_held_back_is_still_reported(capfd):
+    with signals.ending_on_signals():
+        with pytest.raises(OSError), signals.uninterrupted():
+            signal.raise_signal(signal.SIGINT)
+            raise OSError("the disk is full")
+        output.note("the disk is full")
+    assert "disk is full" in capfd.readouterr().err
 
 
 def test_the_seed_reaches_a_live_sensor():

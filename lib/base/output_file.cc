@@ -55,7 +55,7 @@ std::string head_of(const fs::path& path)
     return head;
 }
 
-void check_output(const fs::path& path, const file_kind& kind)
+void check_kind(const fs::path& path, const file_kind& kind)
 {
     require(!path.empty(), "the name of {} to write is empty", kind.name);
     const fs::path target = target_of(path);
@@ -74,7 +74,12 @@ void check_output(const fs::path& path, const file_kind& kind)
             fail_on_file("cannot write", path);
         }
     }
-    if (access((target.parent_path() / ".").c_str(), W_OK | X_OK) != 0) {
+}
+
+void check_output(const fs::path& path, const file_kind& kind)
+{
+    check_kind(path, kind);
+    if (access((target_of(path).parent_path() / ".").c_str(), W_OK | X_OK) != 0) {
         fail_on_file("cannot write", path);
     }
 }

@@ -17,7 +17,9 @@ struct file_kind {
 //! The first few kilobytes of a file, by which to recognise it.
 std::string head_of(const std::filesystem::path& path);
 
-//! Throws unless a file of this kind may be written at `path`.
+//! Throws if something is at `path` that is not a writable file of this kind.
+void check_kind(const std::filesystem::path& path, const file_kind& kind);
+//! Throws unless a new file of this kind may be written at `path`.
 void check_output(const std::filesystem::path& path, const file_kind& kind);
 
 //! An open file descriptor, which it closes.

@@ -29,6 +29,11 @@ inline void require_sample_rate(double sample_rate)
             "sample_rate must be positive, not {}", sample_rate);
 }
 
+inline void require_probability(double pfa)
+{
+    require(pfa > 0 && pfa < 1, "pfa must lie between 0 and 1, not {}", pfa);
+}
+
 inline void require_settle(double settle)
 {
     require(settle >= 0 && settle <= 60, "settle must be from 0 to 60 s, not {}", settle);

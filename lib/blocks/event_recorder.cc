@@ -81,9 +81,7 @@ private:
 
     void save_waiting(bool stream_has_ended)
     {
-        while (const pmt::pmt_t late = delete_head_nowait(pmt::intern("in"))) {
-            dispatch_msg(pmt::intern("in"), late);
-        }
+        drain(pmt::intern("in"));
         d_capture.save_waiting(stream_has_ended);
     }
 

@@ -34,10 +34,18 @@ mailbox::mailbox(gr::block& owner, const std::vector<const char*>& outputs)
 void mailbox::add_input(const std::string& port, std::function<void(const pmt::pmt_t&)> handler)
 {
     d_owner.message_port_register_in(pmt::intern(port));
-    d_owner.set_msg_handler(pmt::intern(port),
-                            [this, handler = std::move(handler)](const pmt::pmt_t& message) {
-                                attempt([&] { handler(message); });
-                            });
+    d_handlers[pmt::intern(port)] = [this,
+                                     handler = std::move(handler)](const pmt::pmt_t& message) {
+        attempt([&] { handler(message); });
+    };
+    d_owner.set_msg_handler(pmt::intern(port), d_handlers.at(pmt::intern(port)));
+}
+
+void mailbox::drain(const pmt::pmt_t& port)
+{
+    while (const pmt::pmt_t late = d_owner.delete_head_nowait(port)) {
+        d_handlers.at(port)(late);
+    }
 }
 
 void mailbox::attempt(const std::function<void()>& request)

@@ -4,12 +4,13 @@
 #include <gnuradio/kernelsense/decision.h>
 
 #include <functional>
+#include <map>
 #include <mutex>
 
 namespace gr::kernelsense {
 
 /*!
- * \brief A block's message ports. No message is lost, and no queue grows without bound.
+ * \brief A block's message ports, with flow control.
  *
  * GNU Radio has no flow control for messages, and cannot tell a block who sends to it. So a
  * sender waits while its readers' queues are long, and makes itself known to the readers that
@@ -28,9 +29,11 @@ protected:
 
     //! A failure of the handler is reported, as by attempt().
     void add_input(const std::string& port, std::function<void(const pmt::pmt_t&)> handler);
+    //! Handles the messages that wait on an input port.
+    void drain(const pmt::pmt_t& port);
     //! Runs a request, and reports a failure: a throw would hang the flowgraph.
     void attempt(const std::function<void()>& request);
-    //! Logs it and sends it on "status". Any thread may call this.
+    //! Logs it and sends it on "status". It does not wait, so any thread may call it.
     void report_error(const std::string& text);
 
     void publish(const char* port, const pmt::pmt_t& message);
@@ -61,6 +64,7 @@ private:
 
     gr::block& d_owner;
     std::vector<pmt::pmt_t> d_outputs;
+    std::map<pmt::pmt_t, std::function<void(const pmt::pmt_t&)>> d_handlers;
     std::size_t d_published = 0;
     std::uint64_t d_next_status = 0;
     mutable std::mutex d_mutex; //!< for what follows

@@ -45,9 +45,7 @@ void message_sink::note_end(const pmt::pmt_t& message)
         return;
     }
     for (const pmt::pmt_t& input : d_inputs) {
-        while (const pmt::pmt_t late = delete_head_nowait(input)) {
-            dispatch_msg(input, late);
-        }
+        drain(input);
     }
     attempt([this] { finish(); });
     wait_for_readers(0);

@@ -34,7 +34,7 @@ bool stream_block::readers_keep_up()
     // A file could otherwise outrun its events, until the Event Recorder had lost their
     // samples.
     constexpr std::uint64_t most_lead = std::uint64_t{ 1 } << 18;
-    if (!d_stream_finished && samples_read() < d_readers_level_at + most_lead) {
+    if (!d_stream_finished && samples_read() < d_read_when_drained + most_lead) {
         return true;
     }
     if (!readers_are_within(0)) {
@@ -43,7 +43,7 @@ bool stream_block::readers_keep_up()
             return false;
         }
     }
-    d_readers_level_at = samples_read();
+    d_read_when_drained = samples_read();
     return true;
 }
 
@@ -74,6 +74,9 @@ int stream_block::work(int count, gr_vector_const_void_star& input, gr_vector_vo
     if ((read_all && waiting.ended) || has_ended()) {
         attempt([this] { finish(); });
         d_stream_finished = true;
+    }
+    if (read_all && !output.empty()) { // no item can be held back, so this may be the last call
+        wait_for_readers(0);
     }
     return d_input.release(count, read_all && output.empty());
 }

@@ -45,7 +45,8 @@ private:
     bool readers_keep_up();
 
     tag_reader d_tags;
-    std::uint64_t d_readers_level_at = 0; //!< samples read when nothing was last unread
+    std::uint64_t d_read_when_drained =
+        0; //!< samples, when the readers last had nothing unread
     bool d_stream_finished = false;
 };
 

@@ -58,8 +58,16 @@ int stream_reader::release(int count, bool hold_last)
 
 void stream_reader::rescue()
 {
-    const stream_chunk unread =
-        read(d_owner.detail()->input(0)->read_pointer(), waiting().count);
+    // A block that was disconnected from a running flowgraph has lost its buffer.
+    if (const gr::buffer_reader_sptr input = d_owner.detail()->input(0)) {
+        keep(read(input->read_pointer(), waiting().count));
+    }
+    release(0, false);
+    d_restarted = d_position > 0;
+}
+
+void stream_reader::keep(const stream_chunk& unread)
+{
     if (!d_rescued) {
         d_rescued = stream_chunk{ nullptr, 0, unread.first, {}, unread.follows_restart };
         d_rescued_items.clear();
@@ -69,8 +77,6 @@ void stream_reader::rescue()
     d_rescued->items = d_rescued_items.data();
     d_rescued->count += unread.count;
     d_rescued->tags.insert(d_rescued->tags.end(), unread.tags.begin(), unread.tags.end());
-    release(0, false);
-    d_restarted = d_position > 0;
 }
 
 std::optional<stream_chunk> stream_reader::take_rescued()

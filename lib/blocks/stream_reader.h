@@ -53,6 +53,7 @@ public:
 
 private:
     std::size_t item_floats() const;
+    void keep(const stream_chunk& unread);
 
     gr::block& d_owner;
     std::uint64_t d_position = 0;

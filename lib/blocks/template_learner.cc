@@ -44,10 +44,11 @@ public:
     }
 
     //! A flowgraph that is stopped early still leaves a template, from what there was. One that
-    //! is only locked will go on, so the template is not handed over yet.
+    //! is only locked will go on, so the template is not handed over yet. A whole template is
+    //! never replaced by a partial one.
     bool stop() override
     {
-        if (d_learner && d_taken > 0) {
+        if (d_learner && d_taken > 0 && !d_has_handed_over) {
             attempt([this] { keep(d_learner->finish()); });
         }
         return true;
@@ -126,6 +127,7 @@ private:
     void hand_over()
     {
         const signal_template result = std::exchange(d_learner, std::nullopt)->finish();
+        d_has_handed_over = true;
         attempt([&] { keep(result); }); // a full disk must not cost the detector its template
         publish("template", to_pdu(result));
     }
@@ -152,6 +154,7 @@ private:
     std::optional<double> d_frequency;
     sample_buffer d_piece;
     std::size_t d_taken = 0;
+    bool d_has_handed_over = false;
     std::uint64_t d_index = 0;
     mutable std::mutex d_mutex;
     std::optional<signal_template> d_learned;

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <fstream>
+#include <sstream>
 
 namespace gr::kernelsense {
 namespace {
@@ -14,13 +15,16 @@ namespace {
 bool is_log(const std::filesystem::path& path)
 {
     const std::string head = head_of(path);
-    const std::size_t line_end = head.find('\n');
-    const json first = json::parse(head.substr(0, line_end), nullptr, false);
-    if (line_end == std::string::npos) { // only a first line that a crash cut short
-        return head[0] == '{' && first.is_discarded() && head.size() == file_size(path);
+    std::istringstream lines(head);
+    // Crashes may have cut the first lines short.
+    for (std::string line; std::getline(lines, line) && line.rfind("{\"", 0) == 0;) {
+        const json entry = json::parse(line, nullptr, false);
+        if (entry.is_object()) {
+            // A template, SigMF metadata or a program's settings may be one line of JSON too.
+            return !lines.eof() && !entry.contains("checksum") && !entry.contains("global");
+        }
     }
-    // A template, or SigMF metadata, may be one line of JSON too.
-    return first.is_object() && !first.contains("checksum") && !first.contains("global");
+    return lines.eof() && lines.fail() && head.size() == file_size(path);
 }
 
 bool ends_within_a_line(const std::filesystem::path& path)
@@ -37,9 +41,9 @@ line_log::line_log(std::filesystem::path path) : d_path(std::move(path))
         d_path = "standard output";
         return;
     }
-    if (!exists(d_path) ||
-        is_regular_file(d_path)) { // a pipe or a terminal holds nothing to lose
-        check_output(d_path, { "a log of JSON Lines", is_log });
+    // A pipe or a terminal holds nothing to lose.
+    if (!exists(d_path) || is_regular_file(d_path)) {
+        check_kind(d_path, { "a log of JSON Lines", is_log });
     }
     d_file.reset(open(d_path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, DEFFILEMODE));
     if (d_file.get() < 0) {

@@ -17,7 +17,8 @@ constexpr double least_signal_share = 5e-3; // of the noise's power: less is a s
 constexpr double least_peak = 1.5;          // a receiver's own ripple may stand this high
 constexpr double least_peak_on_site = 2.2;  // and a site's colour this high
 constexpr double margin = 1.3;              // for colour that the recording did not show
-constexpr double usual_windows = 0.97;      // the rest of a recording may hold stray bursts
+constexpr double peak_quantile = 0.97;      // the rest of a recording may hold stray bursts
+constexpr double floor_deviations = 3;      // of error that are allowed in a window's floor
 constexpr double floor_quantile = 0.2;      // so a signal may cover three quarters of the band
 
 } // namespace
@@ -35,7 +36,7 @@ noise_check::noise_check(noise_recording& recording, const noise_model& noise, b
 {
     const spectrum_layout& layout = recording.through().layout();
     const double all_bins = static_cast<double>(layout.segments) * layout.bins;
-    const double floor_error = 1 + 3 / std::sqrt(all_bins);
+    const double floor_error = 1 + floor_deviations / std::sqrt(all_bins);
     for (std::size_t i = 0; i < resolutions; ++i) {
         const index_t parts = d_parts[i] =
             divisor_from(i == 0 ? layout.bins : d_parts[i - 1], wanted_parts[i]);
@@ -58,7 +59,7 @@ noise_check::noise_check(noise_recording& recording, const noise_model& noise, b
         }
     });
     for (std::size_t i = 0; i < resolutions; ++i) {
-        d_limits[i] = std::max(d_limits[i], margin * quantile(recorded[i], usual_windows));
+        d_limits[i] = std::max(d_limits[i], margin * quantile(recorded[i], peak_quantile));
     }
 }
 

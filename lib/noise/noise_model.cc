@@ -53,14 +53,14 @@ struct noise_statistics {
 //! Tests the PSD for colour and for spurs, in groups of bins of every size.
 bool is_flat(const doubles& psd, double averages)
 {
-    constexpr double significance =
-        5e-4; // of each test, so white noise fails one in 100 or less
+    constexpr double significance = 5e-4; // of each test: white noise fails under 1% in all
+    constexpr double mean_deviations = 3; // of error in the mean that the PSD was divided by
     constexpr double taper_excess = 1.01; // the taper and the filled DC bin add to the variance
     for (index_t least = 2; least < 4 * psd.size(); least *= 4) {
         const index_t groups = divisor_from(psd.size(), least);
         const double count = averages * psd.size() / groups;
         const doubles means = group_means(psd.cast<float>(), groups).cast<double>();
-        const double variance = taper_excess + 3 / std::sqrt(count * groups);
+        const double variance = taper_excess + mean_deviations / std::sqrt(count * groups);
         if (chi2_tail(groups - 1, (means - 1).square().sum() * count / variance) <
                 significance ||
             means.maxCoeff() > power_tail_point(count, significance / groups)) {

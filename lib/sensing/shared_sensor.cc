@@ -3,14 +3,15 @@
 namespace gr::kernelsense {
 namespace {
 
-sensor_setup calibrate(const shared_sensor::configuration& c, bool iq)
+sensor_setup calibrate(const shared_sensor::configuration& c, bool iq, std::string& refusal)
 {
     try {
         return { c.templates, c.noise, c.settings, iq };
-    } catch (const unusable_noise&) {
+    } catch (const unusable_noise& error) {
         if (c.noise.from != noise_source::origin::stream) {
             throw;
         }
+        refusal = error.what();
         return { c.templates, noise_source::stream(), c.settings, iq };
     }
 }
@@ -40,13 +41,20 @@ void shared_sensor::change(const std::function<void(configuration&)>& edit)
         });
         configuration edited = before;
         edit(edited);
-        sensor_setup next = calibrate(edited, iq);
+        std::string refusal;
+        sensor_setup next = calibrate(edited, iq, refusal);
+        // That a new rate or window needs new noise is no news.
+        const bool is_news = edited.settings.sample_rate == before.settings.sample_rate &&
+                             edited.settings.window == before.settings.window;
         installed = with([&](stream_sensor& sensor) {
             // A calibration from the stream may have ended meanwhile, and must not be undone.
             if (sensor.setup().noise().samples != before.noise.samples) {
                 return false;
             }
             sensor.reconfigure(std::move(next));
+            if (is_news && !refusal.empty()) {
+                sensor.note_refusal(refusal);
+            }
             return true;
         });
     }

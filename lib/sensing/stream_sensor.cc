@@ -32,6 +32,13 @@ stream_sensor::stream_sensor(sensor_setup setup)
 
 void stream_sensor::calibrate() { d_collection = noise_collection(); }
 
+reason stream_sensor::note_refusal(const std::string& why)
+{
+    reason refused{ cause::calibration_refused, why };
+    d_refusal = name_of(refused);
+    return refused;
+}
+
 std::optional<std::string> stream_sensor::take_refusal()
 {
     return std::exchange(d_refusal, std::nullopt);
@@ -128,8 +135,7 @@ decision stream_sensor::collect_noise(sample_view window)
     try {
         d_setup = sensor_setup(d_setup.templates(), noise, d_setup.settings(), d_setup.iq());
     } catch (const std::invalid_argument& error) {
-        const reason refused{ cause::calibration_refused, error.what() };
-        d_refusal = name_of(refused);
+        const reason refused = note_refusal(error.what());
         d_collection = noise_collection{ {}, true };
         return keeps_judging ? d : invalid_because(refused);
     }

@@ -50,15 +50,12 @@ front_end_needs needs_of(const std::vector<signal_template>& templates)
 window_judge::window_judge(const std::vector<signal_template>& templates, const calibration& c)
     : d_front_end(c.through()), d_noise_check(c.recording, c.noise, c.settings.site_noise)
 {
-    // Each template's error of simulation is its own, so in a set they average out, and each
-    // can do with less.
-    constexpr double least_effort = 0.15;
     const double effort = c.settings.calibration_effort;
     for (const signal_template& t : templates) {
         sensing_settings own = c.settings;
         own.seed += d_tests.size();
         own.calibration_effort =
-            std::max(effort / templates.size(), std::min(effort, least_effort));
+            std::max(effort / templates.size(), std::min(effort, effort_for_one_of_many));
         d_tests.emplace_back(t, calibration{ own, c.recording, c.noise });
     }
 }

@@ -18,10 +18,14 @@ double interpolate(const std::vector<double>& from, const std::vector<double>& t
 
 tail_law tail_law::of_tail_points(const std::function<double(double)>& tail_point)
 {
+    // Knots 2% apart interpolate well, and so many of them reach a p of 1e-44.
+    constexpr double first_neg_log_p = 1e-4;
+    constexpr double spacing = 1.02;
+    constexpr int knots = 700;
     tail_law law;
     law.d_statistics = law.d_neg_log_ps = {};
-    for (int knot = 0; knot < 700; ++knot) {
-        const double neg_log_p = 1e-4 * std::pow(1.02, knot);
+    for (int knot = 0; knot < knots; ++knot) {
+        const double neg_log_p = first_neg_log_p * std::pow(spacing, knot);
         const double point = tail_point(std::exp(-neg_log_p));
         if (knot == 0 || point > law.d_statistics.back()) {
             law.d_statistics.push_back(point);
@@ -44,15 +48,17 @@ tail_law tail_law::of_draws(std::vector<draw> draws)
     tail_law law;
     law.d_statistics = { draws[0].statistic };
     law.d_neg_log_ps = { 0 };
-    constexpr std::size_t least_left = 30;
-    constexpr double deepest = 30; // beyond it, weighted draws are too sparse
+    constexpr double least_step = 0.01;    // of -log p between knots, to smooth the draws
+    constexpr double relative_step = 0.04; // and more in the tail, where they are fewer
+    constexpr std::size_t least_left = 30; // draws beyond the last knot, for its p to be steady
+    constexpr double deepest = 30;         // beyond it, weighted draws are too sparse
     for (std::size_t i = 1; i + least_left <= count; ++i) {
         const double neg_log_p = -std::log((above[i] - draws[i].weight / 2) / above[0]);
         const double last = law.d_neg_log_ps.back();
         if (neg_log_p > deepest) {
             break;
         }
-        if (neg_log_p - last >= 0.01 + 0.04 * last &&
+        if (neg_log_p - last >= least_step + relative_step * last &&
             draws[i].statistic > law.d_statistics.back()) {
             law.d_statistics.push_back(draws[i].statistic);
             law.d_neg_log_ps.push_back(neg_log_p);
@@ -70,17 +76,22 @@ tail_law tail_law::of_draws(std::vector<draw> draws)
 
 tail_law tail_law::correcting(std::vector<double> neg_log_ps, double independent)
 {
+    constexpr double first_p = 0.3;        // the tail is tested from here down
+    constexpr double p_ratio = 3;          // so that the tests are nearly independent
+    constexpr double significance = 0.01;  // of each test
+    constexpr double unseen_caution = 1.5; // stretches the tail beyond the recording
     std::sort(neg_log_ps.rbegin(), neg_log_ps.rend());
     const auto count = static_cast<double>(neg_log_ps.size());
     tail_law law;
     law.d_statistics = law.d_neg_log_ps = { 0 };
     bool contradicted = false;
     double stretch = 1;
-    for (double p = 0.3; p * independent >= 1; p /= 3) {
+    for (double p = first_p; p * independent >= 1; p /= p_ratio) {
         const double nominal = -std::log(p);
         const auto exceeding = std::count_if(neg_log_ps.begin(), neg_log_ps.end(),
                                              [&](double s) { return s > nominal; });
-        contradicted |= binomial_tail(independent, p, exceeding * independent / count) < 0.01;
+        contradicted |=
+            binomial_tail(independent, p, exceeding * independent / count) < significance;
         // Half a standard error up the ranks, since a heavy tail costs more than a light one.
         const double cautious = p * (1 - 0.5 / std::sqrt(p * independent));
         const double seen =
@@ -93,7 +104,7 @@ tail_law tail_law::correcting(std::vector<double> neg_log_ps, double independent
     if (!contradicted) {
         return {};
     }
-    law.d_statistics.push_back(law.d_statistics.back() + 1.5 * stretch);
+    law.d_statistics.push_back(law.d_statistics.back() + unseen_caution * stretch);
     law.d_neg_log_ps.push_back(law.d_neg_log_ps.back() + 1);
     return law;
 }

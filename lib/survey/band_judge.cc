@@ -3,6 +3,8 @@
 
 #include <gnuradio/kernelsense/survey.h>
 
+#include <array>
+
 namespace gr::kernelsense {
 
 band_judge::band_judge(const std::vector<channel>& channels, const sweep_settings& settings,
@@ -10,9 +12,7 @@ band_judge::band_judge(const std::vector<channel>& channels, const sweep_setting
     : d_tunings(plan_tunings(channels, settings.sample_rate)), d_sensors(d_tunings.size()),
       d_refusals(d_tunings.size(), cause::no_noise_recorded)
 {
-    constexpr double least_pfa =
-        1e-9;                       // which leaves room to share it between a channel's stops
-    constexpr double effort = 0.15; // of each stop's simulation, since there are so many
+    constexpr double least_pfa = 1e-9; // leaves room to share it between a channel's stops
     require(settings.pfa >= least_pfa && settings.pfa < 1,
             "pfa must be at least {} and under 1, not {}", least_pfa, settings.pfa);
     for (const channel& c : channels) {
@@ -37,7 +37,8 @@ band_judge::band_judge(const std::vector<channel>& channels, const sweep_setting
         s.channel_offset = c.frequency - stop.frequency;
         s.band = { stop.low, stop.high };
         s.site_noise = true;
-        s.calibration_effort = effort;
+        s.seed = settings.seed;
+        s.calibration_effort = effort_for_one_of_many;
         const std::optional<noise_source> recorded = noise(i);
         try {
             if (recorded) {
@@ -68,9 +69,11 @@ decision band_judge::judge(std::size_t stop, sample_view window)
 decision band_judge::combine(const std::vector<decision>& stops)
 {
     const auto weight = [](const decision& d) {
-        constexpr int by_state[] = { 0, 3, 2, 1 }; // absent, present, other, invalid
-        constexpr double beyond_doubt = 1e-30;     // between two such stops, the first wins
-        return std::pair(by_state[static_cast<int>(d.verdict)],
+        constexpr std::array weakest_first{ state::absent, state::invalid, state::other,
+                                            state::present };
+        constexpr double beyond_doubt = 1e-30; // between two such stops, the first wins
+        return std::pair(std::find(weakest_first.begin(), weakest_first.end(), d.verdict) -
+                             weakest_first.begin(),
                          std::isnan(d.p_value) ? -INFINITY
                                                : -std::max(d.p_value, beyond_doubt));
     };

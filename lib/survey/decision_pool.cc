@@ -7,14 +7,17 @@
 
 namespace gr::kernelsense {
 
-constexpr double channel_raster = 1e3; // Hz: radios round one tuning differently
-constexpr double restart_patiences = 5;
+constexpr double channel_raster = 1e3;   // Hz: radios round one tuning differently
+constexpr double restart_patiences = 5;  // of silence, which no delay on a network explains
+constexpr double longest_duration = 1e9; // s: more is a damaged message
+constexpr int most_sensors = 256;        // each is a port of the block
 
 decision_pool::decision_pool(int sensors, double pfa, double patience, double slot)
     : d_pfa(pfa), d_patience(patience), d_slot(slot)
 {
-    require(sensors >= 1 && sensors <= 256, "sensors must be from 1 to 256, not {}", sensors);
-    require(pfa > 0 && pfa < 1, "pfa must lie between 0 and 1, not {}", pfa);
+    require(sensors >= 1 && sensors <= most_sensors, "sensors must be from 1 to {}, not {}",
+            most_sensors, sensors);
+    require_probability(pfa);
     require(patience > 0 && patience <= 3600 && slot >= 0 && std::isfinite(slot),
             "patience must be from 0 to 3600 s, and slot 0 or more");
     d_sensors.resize(sensors);
@@ -22,7 +25,7 @@ decision_pool::decision_pool(int sensors, double pfa, double patience, double sl
 
 bool decision_pool::add(int sensor, const decision& d, double now)
 {
-    if (!std::isfinite(d.time) || !(d.duration > 0 && d.duration < 1e9)) {
+    if (!std::isfinite(d.time) || !(d.duration > 0 && d.duration < longest_duration)) {
         return false;
     }
     for (progress& p : d_sensors) {
@@ -30,10 +33,11 @@ bool decision_pool::add(int sensor, const decision& d, double now)
     }
     d_slot = d_slot > 0 ? d_slot : d.duration;
     // A window belongs to the slot that holds its middle.
-    const key place{ std::floor((d.time + d.duration / 2) / d_slot),
-                     std::isfinite(d.frequency) ? std::round(d.frequency / channel_raster)
-                                                : 0 };
-    d_sensors[sensor] = { now, std::floor((d.time + 1.5 * d.duration) / d_slot) };
+    const double middle = d.time + d.duration / 2;
+    const key place{ std::floor(middle / d_slot), std::isfinite(d.frequency)
+                                                      ? std::round(d.frequency / channel_raster)
+                                                      : 0 };
+    d_sensors[sensor] = { now, std::floor((middle + d.duration) / d_slot) };
     // When nothing has been on time for a while, the sensors have started their clocks again.
     if (d_open.empty() && now - d_last_given > restart_patiences * d_patience) {
         d_given.clear();
@@ -76,7 +80,7 @@ decision_pool::fused decision_pool::combine(const slot& s) const
         return (d.verdict == state::present || d.verdict == state::absent) && d.p_value >= 0;
     };
     const auto rank = [&](const decision& d) {
-        return counts(d) ? d.p_value : (d.verdict == state::other ? 2 : 3);
+        return std::tuple(!counts(d), d.verdict != state::other, counts(d) ? d.p_value : 0);
     };
     decision result =
         *std::min_element(s.decisions.begin(), s.decisions.end(),

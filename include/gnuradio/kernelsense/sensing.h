@@ -69,6 +69,8 @@ public:
     void calibrate();
     //! Why noise from the stream was last refused, if it has been since the last call.
     std::optional<std::string> take_refusal();
+    //! Keeps a refusal for take_refusal(), and returns it as a window's reason.
+    reason note_refusal(const std::string& why);
     //! Goes on with other templates, noise or settings, from the window now being filled.
     void reconfigure(sensor_setup setup);
     void set_pfa(double pfa) { d_setup.set_pfa(pfa); }

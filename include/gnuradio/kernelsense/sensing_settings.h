@@ -44,6 +44,9 @@ constexpr std::size_t most_noise_samples = std::size_t{ 1 } << 24;
 constexpr std::size_t least_noise_windows = 8;
 constexpr std::size_t longest_window = std::size_t{ 1 } << 24;
 
+//! A `calibration_effort` for one of many thresholds, whose errors average out.
+constexpr double effort_for_one_of_many = 0.15;
+
 struct sensing_settings {
     double sample_rate = 0;
     std::size_t window = 0; //!< samples; 0 means about 4 ms, and at least 2,048

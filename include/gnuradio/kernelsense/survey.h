@@ -42,6 +42,7 @@ struct sweep_settings {
     double settle = 2 * default_settle;
     bool tagged = true;  //!< the radio confirms a retune with an rx_freq tag, as UHD does
     double patience = 1; //!< seconds of stream to wait for that
+    std::uint64_t seed = sensing_settings().seed;
 
     std::size_t window_size() const;
     //! Throws std::invalid_argument, naming the setting, if one is out of range.

@@ -37,9 +37,13 @@ std::size_t count_draws(double pfa, double nanoseconds_each)
 {
     constexpr double usual_time = 1e9; // ns
     constexpr double most_time = 8e9;
-    constexpr double fewest = 400; // even if they take longer
-    const double for_pfa = std::clamp(100 / pfa, 1e4, 1e5);
-    const double cheap = std::min(usual_time / nanoseconds_each, 2e5);
+    constexpr double fewest = 400;       // even if they take longer
+    constexpr double false_alarms = 100; // which give pfa to 10%
+    constexpr double usual_draws = 1e4;  // enough for the default pfa
+    constexpr double most_for_pfa = 1e5; // beyond which the tail is extrapolated
+    constexpr double most_cheap = 2e5;   // more would gain little
+    const double for_pfa = std::clamp(false_alarms / pfa, usual_draws, most_for_pfa);
+    const double cheap = std::min(usual_time / nanoseconds_each, most_cheap);
     return static_cast<std::size_t>(
         std::max(fewest, std::min(std::max(for_pfa, cheap), most_time / nanoseconds_each)));
 }

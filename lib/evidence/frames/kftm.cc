@@ -96,9 +96,11 @@ private:
     double nanoseconds() const override
     {
         constexpr double lanczos_steps = 20; // each of which folds the frames again
+        constexpr double each_kernel_value = 0.2;
+        constexpr double each_coordinate = 0.01;
         const double count = d_count;
         const double folded = covariance_nanoseconds();
-        const double each_pair = 0.2 + 0.01 * d_frame;
+        const double each_pair = each_kernel_value + each_coordinate * d_frame;
         const double gram =
             count * (count + (d_quadratic ? 0 : d_template.weights.size())) * each_pair;
         return folded +

@@ -6,11 +6,6 @@
 namespace gr::kernelsense::theory {
 namespace {
 
-void require_probability(double pfa)
-{
-    require(pfa > 0 && pfa < 1, "pfa must lie between 0 and 1, not {}", pfa);
-}
-
 //! rho^2 follows Beta(a, (n - 1) a), where a is half the count of real numbers in a sample.
 double beta_shape(std::size_t n, bool iq)
 {

@@ -102,27 +102,26 @@ private:
 
 } // namespace
 
-overflow overflow_of(const spectral_plan& plan, const floats& cells, const floats& shape,
-                     double base, double within)
+spill spill_of(const spectral_plan& plan, const floats& cells, const floats& shape, double base,
+               double within)
 {
     const lower_edge low(plan, cells, shape, base);
     const lower_edge high(plan, cells.reverse(), shape.reverse(), base);
     // A narrow signal on the very edge of the view is more likely a neighbour's skirt.
     if (plan.frequency_agile && (low.touches_the_end() || high.touches_the_end())) {
-        return overflow::plain;
+        return spill::plain;
     }
     if (!low.is_in_view() || !high.is_in_view() || within <= 0.15 * base) {
-        return overflow::none;
+        return spill::none;
     }
     // A frequency-agile signal can settle on the edge of something wider, which goes on to one
     // side.
     if ((plan.frequency_agile && (low.spills_far(within) || high.spills_far(within))) ||
         (low.spills(within) && !high.shows(within)) ||
         (high.spills(within) && !low.shows(within))) {
-        return overflow::plain;
+        return spill::plain;
     }
-    return low.is_crowded(within) || high.is_crowded(within) ? overflow::one_side
-                                                             : overflow::none;
+    return low.is_crowded(within) || high.is_crowded(within) ? spill::one_side : spill::none;
 }
 
 } // namespace gr::kernelsense

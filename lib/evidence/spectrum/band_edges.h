@@ -4,7 +4,7 @@
 
 namespace gr::kernelsense {
 
-enum class overflow {
+enum class spill {
     none,
     one_side, //!< as a neighbour might cause
     plain,
@@ -16,7 +16,7 @@ enum class overflow {
  * `shape` is the template, about one where it is full. `base` is the noise's level in the
  * cells, and `within` is how far they stand above it inside the template.
  */
-overflow overflow_of(const spectral_plan& plan, const floats& cells, const floats& shape,
-                     double base, double within);
+spill spill_of(const spectral_plan& plan, const floats& cells, const floats& shape, double base,
+               double within);
 
 } // namespace gr::kernelsense

@@ -114,7 +114,7 @@ spectral_fit::spectral_fit(const spectral_plan& plan, const floats& cells, index
     const double lowest =
         std::min<double>(floor, quantile(cells, 0.1) * (1 + 2 / std::sqrt(plan.cell_count())));
     const double base = plan.cell_count() >= 8 ? lowest : floor;
-    edges = overflow_of(plan, cells, shape / typical, base, whole.mean() - base);
+    edges = spill_of(plan, cells, shape / typical, base, whole.mean() - base);
 }
 
 bool spectral_fit::outshone_by(double pilot_snr) const

@@ -17,7 +17,7 @@ struct spectral_fit {
     double snr_error = INFINITY;
     double log_likelihood = 0; //!< of the cells with this signal, over that with none
     bool has_holes = false;
-    overflow edges = overflow::none;
+    spill edges = spill::none;
 
     //! `cells` are whitened, and the template is shifted by `shift` cells.
     spectral_fit(const spectral_plan& plan, const floats& cells, index_t shift,

@@ -20,7 +20,7 @@ identity spectral_detector::identify(const observation& seen, const scratch& spa
     found.log_likelihood = fit.log_likelihood;
     found.fits = !fit.has_holes;
     double snr = fit.snr;
-    overflow allowed = overflow::one_side;
+    spill allowed = spill::one_side;
     if (!d_plan.pilots.empty()) {
         const double pilot_power = terms.pilot_powers(0, best) * terms.level / fit.floor;
         const double pilot_snr = (pilot_power - 1) / d_plan.pilots[0].gain;
@@ -31,9 +31,9 @@ identity spectral_detector::identify(const observation& seen, const scratch& spa
         const bool stands_out =
             pilot_power > 15 * (1 + fit.snr * d_plan.shape_whitening * d_plan.shape.maxCoeff());
         if (found.pilot_matches && stands_out) {
-            allowed = overflow::plain;
+            allowed = spill::plain;
         } else if (pilot_snr < fit.snr / 10 && !stands_out) {
-            allowed = overflow::none;
+            allowed = spill::none;
         }
         found.pilot_only = terms.shape[place] < 2;
         snr = fit.snr > 2 * fit.snr_error

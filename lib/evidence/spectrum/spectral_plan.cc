@@ -70,8 +70,10 @@ double detection_snr(const spectral_plan& plan)
         return sum;
     };
     // Bisects in decibels, from -60 to 0.
-    double snr = 1e-3;
-    for (double step = 1e3; step > 1.01; step = std::sqrt(step)) {
+    constexpr double midway = 1e-3;
+    constexpr double close_enough = 1.01;
+    double snr = midway;
+    for (double step = 1 / midway; step > close_enough; step = std::sqrt(step)) {
         snr = evidence(snr) < enough ? snr * std::sqrt(step) : snr / std::sqrt(step);
     }
     return snr;
@@ -103,7 +105,7 @@ bool has_contrast(const floats& shape, bool is_ripple)
 
 double search_range(const template_header& header, const sensing_settings& settings)
 {
-    constexpr double usual_hertz = 25e3;    // 50 ppm in the UHF television band
+    constexpr double usual_offset = 25e3;   // Hz: 50 ppm in the UHF television band
     constexpr double most_of_rate = 0.02;   // unless that would be much of a narrow stream
     constexpr double crystal_error = 60e-6; // of a cheap receiver
     if (header.frequency_agile && !settings.max_offset) {
@@ -111,7 +113,7 @@ double search_range(const template_header& header, const sensing_settings& setti
     }
     const double frequency =
         settings.center_frequency.value_or(header.center_frequency.value_or(0));
-    const double usual = std::max(std::min(usual_hertz, most_of_rate * settings.sample_rate),
+    const double usual = std::max(std::min(usual_offset, most_of_rate * settings.sample_rate),
                                   crystal_error * std::abs(frequency));
     return settings.max_offset.value_or(std::min(usual, settings.sample_rate / 4));
 }
@@ -143,6 +145,7 @@ spectral_plan::spectral_plan(const template_header& header, const signature& s,
     constexpr index_t fewest_cells = 128;
     constexpr index_t most_cells = 8192;
     constexpr double kept_variance = 0.97;
+    constexpr index_t growth = 4; // each try has a quarter more cells
     const auto shape_in = [&](index_t count) {
         doubles powers = signature_cells(s, low_edge, layout.width() / count, count);
         add_lines(powers, { first_other, s.lines.end() }, low_edge, layout.width() / count);
@@ -152,7 +155,7 @@ spectral_plan::spectral_plan(const template_header& header, const signature& s,
     const double whole_variance = variance_of(shape_in(finest));
     cells = divisor_from(layout.bins, fewest_cells);
     while (cells < finest && variance_of(shape_in(cells)) < kept_variance * whole_variance) {
-        cells = divisor_from(layout.bins, cells + cells / 4);
+        cells = divisor_from(layout.bins, cells + cells / growth);
     }
     cell_bins = layout.bins / cells;
     shape = shape_in(cells);

@@ -35,16 +35,20 @@ public:
     //! Any choice gives the right law, since each draw is weighted.
     void prepare_tilts()
     {
-        const spectral_plan& plan = d_plan;
         const auto d = static_cast<float>(d_deflection);
-        if (!plan.pilots.empty()) {
-            d_tilts = { { 0.5, 0.7F * d, {} }, { 1.3, 1.2F * d, {} } };
+        const tilt under_design_snr{ 0.5, 0.7F * d, {} };
+        const tilt over_design_snr{ 1.3, 1.2F * d, {} };
+        // For the shape alone, in standard deviations: p of about 1e-2, 1e-6 and 1e-10.
+        const tilt near_tail{ 0, 2.5F, {} };
+        const tilt far_tail{ 0, 4.5F, {} };
+        const tilt farthest_tail{ 0, 6.5F, {} };
+        if (!d_plan.pilots.empty()) {
+            d_tilts = { under_design_snr, over_design_snr };
+        } else if (d > 0) {
+            d_tilts = { near_tail };
         }
         if (d > 0) {
-            if (plan.pilots.empty()) {
-                d_tilts.push_back({ 0, 2.5F, {} });
-            }
-            d_tilts.insert(d_tilts.end(), { { 0, 4.5F, {} }, { 0, 6.5F, {} } });
+            d_tilts.insert(d_tilts.end(), { far_tail, farthest_tail });
         }
         prepare_directions();
     }
@@ -52,8 +56,11 @@ public:
     //! Rough nanoseconds for a draw, only to size the simulation.
     double cost() const
     {
-        return 500 + 12.0 * d_plan.cells + d_powers.size() * (12.0 + 5 * d_plan.segments) +
-               5.0 * d_plan.offsets.size();
+        constexpr double overhead = 500;
+        constexpr double each_random_number = 12;
+        constexpr double each_term = 5;
+        return overhead + each_random_number * (d_plan.cells + d_powers.size()) +
+               each_term * (d_powers.size() * d_plan.segments + d_plan.offsets.size());
     }
 
     tail_law::draw draw(std::size_t number)
@@ -246,9 +253,11 @@ double spectral_sensitivity(const spectral_plan& plan, const shape_discriminant&
     constexpr int windows = 200;
     constexpr double found_share = 0.9;
     constexpr double fading_margin = 6; // a first guess, from which it bisects in decibels
+    constexpr double first_step = 3;    // so the steps together reach 9.5 dB each way
+    constexpr double last_step = 1.02;  // under the error of so few windows
     window_simulation simulation(plan, discriminant, deflection, 0);
     double snr = plan.design_snr * (faded ? fading_margin : 1);
-    for (double step = 3; step > 1.02; step = std::sqrt(step)) {
+    for (double step = first_step; step > last_step; step = std::sqrt(step)) {
         int found = 0;
         for (int i = 0; i < windows; ++i) {
             found += simulation.score_of_signal(faded ? -snr * std::log((i + 0.5) / windows)

@@ -26,6 +26,7 @@ void bind_survey(py::module& m)
         .def_readwrite("settle", &sweep_settings::settle)
         .def_readwrite("tagged", &sweep_settings::tagged)
         .def_readwrite("patience", &sweep_settings::patience)
+        .def_readwrite("seed", &sweep_settings::seed)
         .def_property("window", &sweep_settings::window_size,
                       [](sweep_settings& self, std::size_t window) { self.window = window; });
     m.def("tuning_frequencies", [](const std::vector<channel>& channels, double sample_rate) {

@@ -16,7 +16,9 @@ from ..kernelsense_python import DEFAULT, same_rate
 from ..simulation.radio import Transmitter, simulated_radio
 from .inputs import refuse_unused
 
-USUAL_GAIN = 30
+USUAL_GAIN = 30  # dB: within the range of every common radio
+SOAPY_SETTLE = 0.3  # s: it sends no tags, and its drivers hold so long of old samples
+SIMULATED_SETTLE = DEFAULT.scene.settle + 1e-3  # s: just over what it takes
 
 
 @dataclasses.dataclass
@@ -24,7 +26,7 @@ class Radio:
     block: Any
     sample_rate: float
     command_port: str = "command"
-    tagged: bool = True
+    tagged: bool = DEFAULT.sweep.tagged
     settle: float = DEFAULT.sweep.settle
 
 
@@ -77,7 +79,7 @@ def open_radio(
         return Radio(
             simulated_radio(rate, frequency, scene=scene, antenna=antenna, seed=args.seed),
             rate,
-            settle=0.005,
+            settle=SIMULATED_SETTLE,
         )
     try:
         radio = (
@@ -117,8 +119,7 @@ def _soapy(args: argparse.Namespace, rate: float, frequency: float) -> Radio:
     source.set_gain(0, args.gain)
     if args.antenna:
         source.set_antenna(0, args.antenna)
-    # It sends no tags, and its drivers hold a few tenths of a second of old samples.
-    return Radio(source, source.get_sample_rate(0), "cmd", tagged=False, settle=0.3)
+    return Radio(source, source.get_sample_rate(0), "cmd", tagged=False, settle=SOAPY_SETTLE)
 
 
 def limited(args: argparse.Namespace, sample_rate: float) -> list[Any]:

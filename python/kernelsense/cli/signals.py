@@ -35,7 +35,7 @@ def _interrupt(*_: object) -> None:
 @contextlib.contextmanager
 def ending_on_signals() -> Iterator[None]:
     """Those that the command was started to ignore, as by nohup, stay ignored."""
-    _state.signalled_at = -math.inf
+    _state.signalled_at, _state.held_back = -math.inf, False
     before = {
         s: signal.signal(s, _interrupt) for s in _ENDING if signal.getsignal(s) != signal.SIG_IGN
     }
@@ -60,6 +60,8 @@ def uninterrupted() -> Iterator[None]:
         yield
     finally:
         _state.holds -= is_main
-    if is_main and _state.held_back and not _state.holds:
-        _state.held_back = False
+        # If the block failed, that ends the command instead, and is the one to report.
+        is_due = is_main and _state.held_back and not _state.holds
+        _state.held_back &= not is_due
+    if is_due:
         raise KeyboardInterrupt

@@ -19,7 +19,7 @@ from ..survey.report import REPORT, SurveyLog
 from ..survey.sweeping import sweep_graph, sweeper
 from .inputs import add_json_option, explained
 from .output import STDOUT, Table, deliver, emit, note, reason_of, warn
-from .radios import Radio, add_radio_options, limited, open_radio, publish
+from .radios import SOAPY_SETTLE, Radio, add_radio_options, limited, open_radio, publish
 from .signals import is_ending, uninterrupted
 
 COLUMNS = {
@@ -87,8 +87,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--settle",
         help=(
-            f"the wait after a retune (default: {1e3 * DEFAULT.sweep.settle:g}ms, or 300ms with"
-            " --soapy)"
+            f"the wait after a retune (default: {1e3 * DEFAULT.sweep.settle:g}ms, or"
+            f" {1e3 * SOAPY_SETTLE:g}ms with --soapy)"
         ),
     )
     parser.add_argument(
@@ -173,6 +173,7 @@ def survey(args: argparse.Namespace, channels: list[Channel], rate: float, noise
         pfa=args.pfa,
         settle=settling(args, radio),
         tagged=radio.tagged,
+        seed=args.seed,
     )
     weakest = [
         (block.sensitivity_db(i), block.sensitivity_db(i, faded=True)) for i in range(len(channels))

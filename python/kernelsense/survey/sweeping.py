@@ -75,6 +75,7 @@ class sweeper(native.sweeper):
         sweeps: int = DEFAULT.sweep.sweeps,
         pfa: float = DEFAULT.sweep.pfa,
         settle: float = DEFAULT.sweep.settle,
+        seed: int = DEFAULT.sweep.seed,
         tagged: bool = DEFAULT.sweep.tagged,
         patience: float = DEFAULT.sweep.patience,
     ) -> None:
@@ -95,6 +96,7 @@ class sweeper(native.sweeper):
             sweeps=whole(sweeps, "sweeps", 0),
             pfa=number(pfa, "pfa"),
             settle=number(settle, "settle"),
+            seed=whole(seed, "seed", 0),
             tagged=bool(tagged),
             patience=number(patience, "patience"),
         )
