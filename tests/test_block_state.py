@@ -374,3 +374,35 @@ def test_a_python_block_lives_as_long_as_its_flowgraph_and_no_longer(tmp_path, r
     del graph, recording
     ks.recording_source(path, sample_rate=1e6), gc.collect()
     assert held() is None
+
+
+def test_fusion_takes_a_second_run_whose_clock_starts_again(rng):
+    source = source_of(waveforms.white_noise(10_000, rng), uhd_tags(0, 50, 1e6, 1e9))
+    sensor, fusion = ks.sensor_c("fm-mic", "white", 1e6, window=1000), ks.fusion(1)
+    graph, store = gr.top_block(), blocks.message_debug()
+    graph.connect(source, sensor)
+    graph.msg_connect(sensor, "decisions", fusion, "in0")
+    graph.msg_connect(fusion, "decisions", store, "store")
+    for _ in range(2):
+        source.rewind()
+        graph.run()
+    assert store.num_messages() == 20
+
+
+def test_a_recording_gives_its_true_time_to_a_reader_that_joins_late(tmp_path):
+    np.arange(1 << 23, dtype=np.float32).tofile(tmp_path / "count.f32")
+    source = ks.recording_source(tmp_path / "count.f32", sample_rate=1000, center_frequency=7e6)
+    graph, first, late = gr.top_block(), blocks.vector_sink_f(), blocks.vector_sink_f()
+    graph.connect(source, slow := blocks.throttle(4, 1e4), first)
+    graph.start()
+    wait_until(first.data)
+    graph.lock()
+    graph.disconnect(source, slow, first)
+    graph.connect(source, blocks.head(4, 100), late)
+    graph.unlock()
+    wait_until(late.data)
+    graph.stop()
+    graph.wait()
+    tags = {str(t.key): pmt.to_python(t.value) for t in late.tags()}
+    assert late.data()[0] > 0 and tags["rx_freq"] == 7e6
+    assert sum(tags["rx_time"]) == pytest.approx(late.data()[0] / 1000, abs=1e-9)

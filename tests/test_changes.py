@@ -370,3 +370,10 @@ def test_real_bursts_are_placed():
 def test_bad_arguments_are_named(options, words):
     with pytest.raises(ValueError, match=words):
         ks.detect_changes(**{"x": np.ones((200, 2))} | options)
+
+
+def test_a_strong_signal_that_ends_is_not_reported_again_as_drift(rng):
+    air = waveforms.white_noise(800_000, rng)
+    air[:43_000] *= 1000
+    (change,) = ks.monitor_changes(air, 8000, false_alarms_per_hour=0.01)
+    assert abs(change.index - 43_000) <= 128

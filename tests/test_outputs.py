@@ -16,8 +16,10 @@ import pytest
 from gnuradio import blocks, gr
 from gnuradio import kernelsense as ks
 from gnuradio.kernelsense import waveforms
+from gnuradio.kernelsense.base import plots
 from gnuradio.kernelsense.base.flowgraphs import Listener
 from gnuradio.kernelsense.cli import output, signals
+from PIL import Image
 from support import ROOT, command, json_lines, source_of, stored, wait_until
 
 SENSE = "sense air.cf32 --rate 1M --template fm-mic --noise white"
@@ -337,6 +339,7 @@ def test_nothing_judged_is_an_error_and_not_a_lack_of_changes(folder, rng):
         "changes table.npy",
         "changes --simulate --rate 1M --frequency 479M --duration 5ms",
         f"{SURVEY} --duration 1ms",
+        "sense --simulate --rate 1M --frequency 1G --template fm-mic --noise white --duration 1ms",
     ):
         assert "nothing could be judged" in command(*words.split(), ok=False).stderr
     assert "judged" in json_lines("changes", ".", "--rate", "1M", ok=False)[0]["error"]
@@ -378,3 +381,117 @@ def test_the_seed_reaches_a_live_sensor():
     noise = waveforms.white_noise(32_000, np.random.default_rng(0))
     assert thresholds[0] != pytest.approx(thresholds[1], abs=1e-3)
     assert thresholds[1] == pytest.approx(expected.push(noise).threshold[0], abs=1e-3)
+
+
+@pytest.mark.parametrize("extension", ["png", "pdf", "svg", "eps", "ps", "jpg", "tif", "webp"])
+def test_a_plot_replaces_a_plot_but_no_other_picture(extension, folder):
+    name = f"picture.{extension}"
+    for _ in range(2):
+        with plots.figure(name, "a plot") as axes:
+            axes.plot([1, 2])
+    if extension in ("svg", "ps"):
+        (folder / name).write_text("<svg><text>My talk on Matplotlib v3</text></svg>")
+    else:
+        Image.new("RGB", (9, 9)).save(name)
+    with pytest.raises(ValueError, match="is not a plot"):
+        plots.check_plot(name)
+
+
+def test_annotations_do_not_take_over_another_recording_s_samples(folder):
+    (folder / "other.sigmf-data").write_bytes(bytes(8))
+    done = command(*SENSE.split(), "--annotate", "other.sigmf-meta", ok=False)
+    assert "other.sigmf-data" in done.stderr and not done.stdout
+
+
+def test_a_plot_that_would_not_be_drawn_is_refused():
+    for words in ("changes --simulate --frequency 1G", "changes air.cf32 air.cf32", "segment ."):
+        done = command(*words.split(), "--rate", "1M", "--plot", "p.png", ok=False)
+        assert "--plot take one file" in done.stderr
+
+
+def test_a_folder_can_be_learned_into_itself_again():
+    for _ in range(2):
+        assert len(json_lines("learn", ".", "--rate", "1M", "-o", ".")) == 1
+
+
+def test_a_bad_input_leaves_no_folder():
+    command("evaluate", "missing.cf32", "-o", "a/b", ok=False)
+    assert os.listdir() == ["air.cf32"]
+
+
+def test_an_absolute_path_needs_no_working_folder(folder, atsc_template):
+    os.mkdir("gone"), os.chdir("gone"), os.rmdir(folder / "gone")
+    atsc_template.save(folder / "t.kst")
+    assert (folder / "t.kst").stat().st_size
+
+
+def test_a_log_may_start_with_a_long_line(folder):
+    (folder / "log").write_text(line := json.dumps({"match": "x" * 9000}) + "\n")
+    ks.json_logger("log")
+    assert (folder / "log").read_text() == line
+
+
+def test_help_that_nobody_reads_is_no_error():
+    done = subprocess.run(["bash", "-c", "kernelsense sense --help | true"], capture_output=True)
+    assert not done.stderr
+
+
+def test_a_logger_that_nobody_reads_can_be_stopped():
+    program = """if True:
+        import select, time
+        from gnuradio import gr, kernelsense as ks
+        graph, sensor = gr.top_block(), ks.sensor_c("fm-mic", "white", 1e6, window=256)
+        graph.connect(ks.recording_source("air.cf32", sample_rate=1e6, repeat=True), sensor)
+        graph.msg_connect(sensor, "decisions", ks.json_logger("-"), "in")
+        graph.start()
+        while select.select([], [1], [], 0)[1]:
+            time.sleep(0.01)
+        graph.stop()
+        graph.wait()
+    """
+    with subprocess.Popen([sys.executable, "-c", program], stdout=subprocess.PIPE) as process:
+        try:
+            assert process.wait(120) == 0
+        finally:
+            process.kill()
+        assert process.stdout.read().endswith(b"}\n")
+
+
+def published(folder):
+    return ["--template", "fm-mic", "--noise", "white", "--publish", f"ipc://{folder}/socket"]
+
+
+def test_a_signal_ends_a_wait_for_standard_input(folder):
+    words = ["kernelsense", "sense", "-", "--format", "cf32", "--rate", "1M", "--json"]
+    with subprocess.Popen([*words, *published(folder)], stdin=-1, stdout=-1, stderr=-1) as process:
+        process.stdin.write(2 * (folder / "air.cf32").read_bytes())
+        process.stdin.flush()
+        process.stdout.readline()
+        process.send_signal(signal.SIGINT)
+        assert process.wait(60) == 130
+
+
+def test_a_file_that_shrinks_while_it_is_published_is_an_error(folder):
+    long_recording()
+    words = ["kernelsense", "sense", "air.cf32", "--rate", "1M", "--annotate", "a.sigmf-meta"]
+    with subprocess.Popen([*words, "--json", *published(folder)], stdout=-1, stderr=-1) as process:
+        process.stdout.readline()
+        os.truncate("air.cf32", 8)
+        errors = process.communicate()[1]
+    assert process.returncode == 1 and b"sense: error: air.cf32 became shorter" in errors
+    last = json.loads((folder / "a.sigmf-meta").read_text())["annotations"][-1]
+    assert last["core:label"] == "not judged"
+
+
+def test_what_could_not_be_judged_is_counted_and_marked(folder, rng):
+    air = waveforms.white_noise(640_000, rng)
+    air[128_000:384_000] = np.nan
+    air.tofile("air.cf32")
+    given = ["air.cf32", "--rate", "1M"]
+    command("changes", *given, "--plot=", "--annotate", "a.sigmf-meta")
+    (mark,) = ks.read_recording("a.sigmf-meta").metadata["annotations"]
+    assert mark["core:label"] == "not judged"
+    assert (mark["core:sample_start"], mark["core:sample_count"]) == (128_000, 256_000)
+    assert "4000 of 10000" in command("segment", *given, "--plot=").stderr
+    assert json_lines("changes", "air.cf32", *given)[0]["unjudged"] == pytest.approx(0.4)
+    assert json_lines("segment", "air.cf32", *given)[0]["incomplete"] == pytest.approx(0.4)

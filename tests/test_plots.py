@@ -94,3 +94,25 @@ def test_a_reduced_run_of_the_papers(drawn, tmp_path):
     assert numbers["tutorial-figure-5"]["ratio"] == pytest.approx(
         numbers["tutorial-figure-5"]["closed_form_ratio"], rel=1e-4
     )
+
+
+@pytest.mark.parametrize("name", ["changes", "segment"])
+def test_a_spectrogram_centres_a_tone_on_its_frequency_and_leaves_nan_blank(name, drawn, rng):
+    air = waveforms.white_noise(400_000, rng) + 9 * waveforms.shifted(np.ones(400_000), 0.25)
+    air[300_000:] = np.nan
+    air.astype(np.complex64).tofile("air.cf32")
+    (shown,) = drawn(f"{name} air.cf32 --rate 2M")[0].axes[0].images
+    levels, (low, high) = shown.get_array(), shown.get_extent()[2:]
+    assert low + (levels[:, 0].argmax() + 0.5) * (high - low) / len(levels) == pytest.approx(0.5)
+    assert levels.mask.mean() == pytest.approx(0.25, abs=0.01)
+
+
+def test_values_between_gaps_and_columns_in_small_units_show(drawn, rng):
+    series = rng.standard_normal((400, 1))
+    series[::2] = np.nan
+    np.save("gaps.npy", series)
+    np.save("units.npy", rng.standard_normal((400, 9)) * 10.0 ** np.arange(9))
+    drawn("segment gaps.npy")
+    gaps, units = (figure.axes[0] for figure in drawn("segment units.npy"))
+    assert gaps.lines[0].get_marker() == "."
+    assert units.images[0].get_array().std(axis=1).min() > 0.15 * np.ptp(units.images[0].get_clim())

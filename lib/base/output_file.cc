@@ -19,7 +19,10 @@ namespace {
 fs::path target_of(const fs::path& path)
 {
     std::error_code error;
-    fs::path target = fs::weakly_canonical(fs::current_path() / path, error);
+    fs::path target = fs::absolute(path, error);
+    if (!error) {
+        target = fs::weakly_canonical(target, error);
+    }
     if (error) {
         throw fs::filesystem_error("cannot write", path, error);
     }
@@ -47,11 +50,10 @@ void fail_on_file(const char* action, const fs::path& path)
     throw fs::filesystem_error(action, path, std::error_code(errno, std::generic_category()));
 }
 
-std::string head_of(const fs::path& path)
+std::string head_of(const fs::path& path, std::size_t size)
 {
-    constexpr std::streamsize head_size = 4096;
-    std::string head(head_size, '\0');
-    head.resize(std::ifstream(path, std::ios::binary).read(head.data(), head_size).gcount());
+    std::string head(size, '\0');
+    head.resize(std::ifstream(path, std::ios::binary).read(head.data(), size).gcount());
     return head;
 }
 

@@ -14,8 +14,10 @@ struct file_kind {
     std::function<bool(const std::filesystem::path&)> recognises;
 };
 
-//! The first few kilobytes of a file, by which to recognise it.
-std::string head_of(const std::filesystem::path& path);
+constexpr std::size_t usual_head_size = 4096; // bytes: formats name themselves well within this
+
+//! The first bytes of a file, by which to recognise it.
+std::string head_of(const std::filesystem::path& path, std::size_t size = usual_head_size);
 
 //! Throws if something is at `path` that is not a writable file of this kind.
 void check_kind(const std::filesystem::path& path, const file_kind& kind);

@@ -77,7 +77,11 @@ private:
         release(now());
     }
 
-    void finish() override { release(INFINITY); }
+    void finish() override
+    {
+        release(INFINITY);
+        d_pool.forget_clocks();
+    }
 
     void release(double time)
     {

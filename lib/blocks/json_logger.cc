@@ -5,6 +5,10 @@
 #include <gnuradio/kernelsense/json_logger.h>
 #include <gnuradio/kernelsense/messages.h>
 
+#include <fmt/format.h>
+
+#include <utility>
+
 namespace gr::kernelsense {
 namespace {
 
@@ -20,10 +24,32 @@ public:
 private:
     void receive(std::size_t /*input*/, const pmt::pmt_t& message) override
     {
+        if (!wait_for_room()) {
+            ++d_unwritten;
+            return;
+        }
         d_log.append(to_json_line(message));
+        if (d_unwritten > 0) {
+            report_error(fmt::format("{} lines were dropped while nobody read the log",
+                                     std::exchange(d_unwritten, 0)));
+        }
+    }
+
+    //! A write to a full pipe could not be interrupted, so the flowgraph could not stop.
+    bool wait_for_room()
+    {
+        constexpr std::chrono::milliseconds patience(1000); // a slow reader takes less
+        while (!d_log.has_room(d_unwritten > 0 ? std::chrono::milliseconds(0) : patience)) {
+            if (boost::this_thread::interruption_requested()) {
+                return false;
+            }
+            pause();
+        }
+        return true;
     }
 
     line_log d_log;
+    std::uint64_t d_unwritten = 0;
 };
 
 } // namespace

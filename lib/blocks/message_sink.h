@@ -20,10 +20,10 @@ protected:
     virtual void receive(std::size_t input, const pmt::pmt_t& message) = 0;
     //! Called when the last message has been received.
     virtual void finish() {}
+    void pause() override;
 
 private:
     void note_end(const pmt::pmt_t& message);
-    void pause() override;
 
     std::vector<pmt::pmt_t> d_inputs;
     int d_least_senders;

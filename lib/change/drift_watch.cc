@@ -1,5 +1,7 @@
 #include "change/drift_watch.h"
 
+#include <utility>
+
 namespace gr::kernelsense {
 
 drift_watch::drift_watch(double seconds_per_spectrum)
@@ -12,10 +14,14 @@ void drift_watch::reset()
 {
     d_held = 0;
     d_baseline.resize(0);
+    d_next_is_mixed = true;
 }
 
 std::vector<band_change> drift_watch::push(const floats& power)
 {
+    if (std::exchange(d_next_is_mixed, false)) {
+        return {};
+    }
     d_spectra.resize(d_period, power.size());
     d_spectra.row(d_held) = power;
     if (++d_held < d_period) {

@@ -26,6 +26,7 @@ private:
     double d_following;
     matrix<float> d_spectra;
     index_t d_held = 0;
+    bool d_next_is_mixed = false; //!< its average began before the change
     doubles d_baseline;
     std::vector<band_change> d_moving; //!< reported, and still on their way
     int d_quiet_periods = 0;

@@ -73,6 +73,7 @@ public:
     {
         require(samples.iq == d_partial.iq, "the monitor takes {} samples",
                 d_partial.iq ? "IQ" : "real");
+        unjudged.clear();
         cut_into(d_spectrum.frame(), samples, d_partial, [&](sample_view frames) {
             for (std::size_t first = 0; first < frames.size; first += d_spectrum.frame()) {
                 take_frame(frames.slice(first, d_spectrum.frame()), events);
@@ -111,6 +112,7 @@ public:
     break_guard guard;
     std::uint64_t judged = 0;
     std::uint64_t lost = 0;
+    std::vector<std::pair<std::uint64_t, std::uint64_t>> unjudged;
 
 private:
     void build()
@@ -146,6 +148,10 @@ private:
         d_spectrum.power(frame, d_power.data());
         if (verdict == break_guard::verdict::skip || !std::isfinite(d_power.sum())) {
             ++lost;
+            if (unjudged.empty() || unjudged.back().second != start) {
+                unjudged.emplace_back(start, start);
+            }
+            unjudged.back().second = d_next_sample;
             return;
         }
         ++judged;
@@ -294,6 +300,10 @@ void spectrum_monitor::finish(std::vector<change_event>& events)
 void spectrum_monitor::set_false_alarms_per_hour(double rate)
 {
     d_engine->set_false_alarms_per_hour(rate);
+}
+const std::vector<std::pair<std::uint64_t, std::uint64_t>>& spectrum_monitor::unjudged() const
+{
+    return d_engine->unjudged;
 }
 std::uint64_t spectrum_monitor::judged() const { return d_engine->judged; }
 std::uint64_t spectrum_monitor::lost() const { return d_engine->lost; }

@@ -3,6 +3,7 @@
 #include "base/json.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -14,7 +15,8 @@ namespace {
 
 bool is_log(const std::filesystem::path& path)
 {
-    const std::string head = head_of(path);
+    constexpr std::size_t longest_line = 1 << 20; // bytes: far more than any message of ours
+    const std::string head = head_of(path, longest_line);
     std::istringstream lines(head);
     // Crashes may have cut the first lines short.
     for (std::string line; std::getline(lines, line) && line.rfind("{\"", 0) == 0;) {
@@ -24,7 +26,7 @@ bool is_log(const std::filesystem::path& path)
             return !lines.eof() && !entry.contains("checksum") && !entry.contains("global");
         }
     }
-    return lines.eof() && lines.fail() && head.size() == file_size(path);
+    return lines.eof() && lines.fail() && head.size() < usual_head_size;
 }
 
 bool ends_within_a_line(const std::filesystem::path& path)
@@ -54,9 +56,14 @@ line_log::line_log(std::filesystem::path path) : d_path(std::move(path))
     }
 }
 
-void line_log::append(const std::string& line)
+int line_log::file() const { return d_file.get() >= 0 ? d_file.get() : STDOUT_FILENO; }
+
+bool line_log::has_room(std::chrono::milliseconds patience) const
 {
-    append_lines(d_file.get() >= 0 ? d_file.get() : STDOUT_FILENO, line + "\n", d_path);
+    pollfd request{ file(), POLLOUT, 0 };
+    return poll(&request, 1, static_cast<int>(patience.count())) > 0;
 }
+
+void line_log::append(const std::string& line) { append_lines(file(), line + "\n", d_path); }
 
 } // namespace gr::kernelsense

@@ -73,6 +73,12 @@ std::vector<decision_pool::fused> decision_pool::take_ready(double now)
     return ready;
 }
 
+void decision_pool::forget_clocks()
+{
+    d_given.clear();
+    d_sensors.assign(d_sensors.size(), {});
+}
+
 decision_pool::fused decision_pool::combine(const slot& s) const
 {
     // A sensor that saw something else cannot speak for the template, but rules out `absent`.

@@ -24,6 +24,8 @@ public:
     bool add(int sensor, const decision& d, double now);
     //! The slots that no sensor need be waited for any longer, in order of time.
     std::vector<fused> take_ready(double now);
+    //! For a new run, whose times may start again.
+    void forget_clocks();
 
 private:
     struct slot {

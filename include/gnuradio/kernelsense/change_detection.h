@@ -108,6 +108,8 @@ public:
     void finish(std::vector<change_event>& events);
     void set_false_alarms_per_hour(double rate);
 
+    //! The first sample and the end of each stretch that the latest push could not judge.
+    const std::vector<std::pair<std::uint64_t, std::uint64_t>>& unjudged() const;
     std::uint64_t judged() const; //!< spectra
     std::uint64_t lost() const;
     std::uint64_t watched() const;

@@ -21,13 +21,18 @@ STATE_COLOURS = {
 }
 
 
-# What shows that a file of each format is a plot, or at least a picture, which may be replaced.
+# Matplotlib signs its own formats. Those of photographs get our signature, in their EXIF data.
+_SIGNATURE = "gr-kernelsense plot"
+_PHOTO_FORMATS = ("jpg", "jpeg", "tif", "tiff", "webp")
 _FORMATS = {
-    **dict.fromkeys(("png", "pdf", "svg", "eps", "ps"), b"Matplotlib"),
-    **dict.fromkeys(("jpg", "jpeg"), b"JFIF"),
-    **dict.fromkeys(("tif", "tiff"), b"II*\0"),
-    "webp": b"WEBP",
+    "png": b"Software\0Matplotlib",
+    "pdf": b"%PDF-1.4\n%\xac\xdc \xab\xba\n",
+    "svg": b"<dc:title>Matplotlib v",
+    **dict.fromkeys(("eps", "ps"), b"%%Creator: Matplotlib v"),
+    **dict.fromkeys(_PHOTO_FORMATS, _SIGNATURE.encode()),
 }
+_EXIF_SOFTWARE = 0x0131  # the number of that tag
+_MOST_LINES = 6  # more would hide each other
 
 
 def _format_of(path: PathLike) -> str:
@@ -41,11 +46,11 @@ def _format_of(path: PathLike) -> str:
 
 def _plot_kind(path: PathLike) -> native.FileKind:
     extension = _format_of(path)
-    if extension == "pdf":  # which names its maker at its end
+    if extension == "webp":  # whose EXIF data is at its end
         return native.FileKind(
             "a plot",
-            lambda file: native.head_of(file).startswith(b"%PDF")
-            and b"/Creator (Matplotlib" in file.read_bytes(),
+            lambda file: native.head_of(file).startswith(b"RIFF")
+            and _FORMATS[extension] in file.read_bytes(),
         )
     return marked_kind("a plot", _FORMATS[extension])
 
@@ -66,14 +71,22 @@ def figure(
     """Yields the axes, and then saves them."""
     import matplotlib
     from matplotlib.figure import Figure
+    from PIL import Image
 
     with matplotlib.rc_context({"axes.grid": True, "grid.alpha": 0.25}):
         canvas = Figure(figsize=size, layout="constrained")
         canvas.suptitle(as_text(title), parse_math=False)  # it may hold a file name
         yield canvas.subplots(rows, columns, **layout)
-    picture = io.BytesIO()
-    canvas.savefig(picture, format=_format_of(path), dpi=110)
+    picture, exif = io.BytesIO(), Image.Exif()
+    exif[_EXIF_SOFTWARE] = _SIGNATURE
+    signed = {"pil_kwargs": {"exif": exif}} if _format_of(path) in _PHOTO_FORMATS else {}
+    canvas.savefig(picture, format=_format_of(path), dpi=110, **signed)
     write_file(path, _plot_kind(path), picture.getvalue())
+
+
+def _standardised(vectors: Array) -> Array:
+    known = np.ma.masked_invalid(vectors, copy=True)
+    return np.asarray(((known - known.mean(axis=0)) / (known.std(axis=0) + 1e-30)).filled(np.nan))
 
 
 def draw_features(
@@ -89,16 +102,16 @@ def draw_features(
     marked.
     """
     with figure(path, title, size=(11, 4.5)) as axes:
-        if vectors.shape[1] <= 6:
+        if vectors.shape[1] <= _MOST_LINES:
             shown = vectors[:: 1 + len(vectors) // 50_000]
             if vectors.shape[1] > 1:
-                shown = (shown - np.nanmean(shown, axis=0)) / np.maximum(
-                    np.nanstd(shown, axis=0), 1e-300
-                )
-            axes.plot(np.linspace(*extent, len(shown), endpoint=False), shown, lw=0.8)
+                shown = _standardised(shown)
+            style = "-" if np.isfinite(shown).all() else ".-"  # a value between gaps has no line
+            axes.plot(np.linspace(*extent, len(shown), endpoint=False), shown, style, lw=0.8, ms=2)
             axes.set_ylabel("value" if vectors.shape[1] == 1 else "standard deviations")
         else:
             pooled = np.fmax.reduceat(vectors, np.arange(0, len(vectors), 1 + len(vectors) // 2000))
+            pooled = pooled if rows else _standardised(pooled)  # columns have units of their own
             low, high, label = rows or (0, vectors.shape[1], "feature")
             limits = (
                 np.quantile(pooled[np.isfinite(pooled)], [0.02, 0.998])

@@ -25,6 +25,7 @@ void bind_blocks(py::module& m)
     m.def("is_in_a_flowgraph", [](const gr::basic_block& block) {
         return block.weak_from_this().use_count() > 1; // Python holds one
     });
+    m.def("is_block_thread_stopping", &boost::this_thread::interruption_requested);
     m.def("payload_of", [](const pmt::pmt_t& pdu) {
         const pmt::pmt_t payload = pmt::cdr(pdu);
         return py::bytes(static_cast<const char*>(pmt::blob_data(payload)),

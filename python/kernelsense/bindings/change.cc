@@ -93,6 +93,7 @@ void bind_change(py::module& m)
         .def(py::init<monitor_settings, bool>())
         .def("judged", &spectrum_monitor::judged)
         .def("lost", &spectrum_monitor::lost)
+        .def("unjudged", &spectrum_monitor::unjudged)
         .def("watched", &spectrum_monitor::watched)
         .def("mark", &spectrum_monitor::mark)
         .def("push",

@@ -12,11 +12,24 @@ from ..recordings.annotations import annotation, check_annotations, write_annota
 from ..recordings.recording import Recording
 from .signals import uninterrupted
 
+NOT_JUDGED = "not judged"
+
 
 @dataclasses.dataclass
 class Findings:
     annotations: list[dict[str, Any]] = dataclasses.field(default_factory=list)
     judged_until: int = 0  # the first sample that has not been
+    unjudged: list[tuple[int, int]] = dataclasses.field(default_factory=list)  # starts and ends
+
+    def pass_over(self, start: int, end: int) -> None:
+        """Notes a stretch that could not be judged. They come in order."""
+        if self.unjudged and start <= self.unjudged[-1][1]:
+            start = min(start, self.unjudged.pop()[0])
+        self.unjudged.append((start, end))
+
+    def as_annotations(self) -> list[dict[str, Any]]:
+        passed_over = [annotation(start, end - start, NOT_JUDGED) for start, end in self.unjudged]
+        return passed_over + self.annotations
 
 
 def add_annotate_option(parser: argparse.ArgumentParser) -> None:
@@ -45,9 +58,9 @@ def annotating(path: str | None, recording: Recording | None) -> Iterator[Findin
                 rest = (recording.count or 0) - findings.judged_until
                 if not finished and rest > 0:
                     findings.annotations.append(
-                        annotation(findings.judged_until, rest, "not judged", "the run ended here")
+                        annotation(findings.judged_until, rest, NOT_JUDGED, "the run ended here")
                     )
-                write_annotations(path, recording, findings.annotations)
+                write_annotations(path, recording, findings.as_annotations())
 
 
 def annotate(

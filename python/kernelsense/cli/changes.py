@@ -14,7 +14,7 @@ from ..features.vectors import Features
 from ..kernelsense_python import DEFAULT
 from ..recordings.annotations import annotation
 from ..recordings.recording import Recording
-from .annotating import annotate, annotating
+from .annotating import Findings, annotate, annotating
 from .inputs import add_recording_options, is_batch, open_input, refuse_unused, run_batch
 from .media import (
     add_media_options,
@@ -24,6 +24,8 @@ from .media import (
     kind_of,
     place_of,
     plot_features,
+    refuse_media_outputs,
+    unjudged_in,
 )
 from .output import Table, deliver, note, progress
 from .radios import add_radio_options, limited, open_radio, run_behind, uses_radio
@@ -103,10 +105,14 @@ def vector_changes(args: argparse.Namespace, features: Features) -> Iterator[Eve
 def summarise(args: argparse.Namespace, path: str) -> dict[str, Any]:
     kind = kind_of(args, path)
     if kind == "radio":
-        count = sum(len(changes) for _, changes in watch_of(args, open_input(args, path)))
+        watch = watch_of(args, open_input(args, path))
+        count = sum(len(changes) for _, changes in watch)
+        unjudged = watch.monitor.lost() / (watch.monitor.lost() + watch.monitor.judged())
     else:
-        count = len(list(vector_changes(args, features_of(args, path, kind)[0])))
-    return {"kind": kind, "changes": count}
+        features = features_of(args, path, kind)[0]
+        count = len(list(vector_changes(args, features)))
+        unjudged = float(unjudged_in(features).mean())
+    return {"kind": kind, "changes": count, "unjudged": unjudged}
 
 
 def in_words(event: Event) -> str:
@@ -163,6 +169,8 @@ def watch_recording(args: argparse.Namespace, table: Table) -> None:
         for chunk, changes in watch:
             with uninterrupted():
                 findings.annotations += [as_annotation(dict(vars(c))) for c in changes]
+                for start, end in watch.monitor.unjudged():
+                    findings.pass_over(start, end)
                 findings.judged_until = watch.samples if watch.monitor.watched() else 0
                 show(args, table, map(vars, changes))
             places += [c.index for c in changes]
@@ -172,9 +180,8 @@ def watch_recording(args: argparse.Namespace, table: Table) -> None:
     note_count(len(places))
     if args.plot:
         features = picture.features(recording.sample_rate)
-        plot_features(
-            args, features, [place / features.step for place in places], frequency_axis(recording)
-        )
+        marks = [place / features.step for place in places]
+        plot_features(args, features, marks, frequency_axis(recording, features))
 
 
 def watch_vectors(args: argparse.Namespace, table: Table, kind: str) -> None:
@@ -182,12 +189,15 @@ def watch_vectors(args: argparse.Namespace, table: Table, kind: str) -> None:
         raise ValueError("--annotate needs a recording")
     features, recording = features_of(args, args.recordings[0], kind)
     events = list(vector_changes(args, features))
-    lost = int(np.sum(~np.isfinite(features.vectors).all(axis=1)))
+    lost = np.flatnonzero(unjudged_in(features))
+    findings = Findings([as_annotation(event) for event in events])
+    for i in lost.tolist():
+        findings.pass_over(features.place(i), features.place(i + 1))
     deliver(
         lambda: show(args, table, events),
-        lambda: note_unjudged(lost, len(features.vectors) - lost),
+        lambda: note_unjudged(len(lost), len(features.vectors) - len(lost)),
         lambda: note_count(len(events)),
-        lambda: annotate(args, recording, map(as_annotation, events)),
+        lambda: annotate(args, recording, findings.as_annotations()),
         lambda: plot_features(
             args, features, [(e["index"] - features.first) / features.step for e in events]
         ),
@@ -203,12 +213,12 @@ def note_count(count: int) -> None:
 
 def run(args: argparse.Namespace) -> int:
     live, table = uses_radio(args), Table(COLUMNS, args.json)
-    if args.annotate and (live or is_batch(args)):
-        raise ValueError("--annotate takes one recording")
+    if live or is_batch(args):
+        refuse_media_outputs(args)
     if live:
         watch_radio(args, table)
     elif is_batch(args):
-        return run_batch(args, summarise, {"kind": "<6", "changes": ">8"})
+        return run_batch(args, summarise, {"kind": "<6", "changes": ">8", "unjudged": ">8.1%"})
     else:
         claim_media_outputs(args)
         kind = kind_of(args, args.recordings[0])

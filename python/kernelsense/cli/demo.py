@@ -12,7 +12,7 @@ from ..base.plots import STATE_COLOURS, check_plot, figure
 from ..kernelsense_python import DEFAULT
 from ..sensing.blocks import sensor_c
 from ..templates.learning import learn
-from .output import Table, emit, note
+from .output import Table, deliver, emit, note
 
 WINDOW = 43008
 SNR_DB = -18.0
@@ -110,6 +110,35 @@ def draw(path: str, received: Array, truth: Array, found: dict[str, Array]) -> N
         below.legend(ncols=4, loc="upper center")
 
 
+def show(truth: Array, found: dict[str, Array], samples_per_second: float) -> None:
+    table = Table(
+        {"from_ms": ">8.0f", "truth": "<6", "windows": ">8", "present": ">8", "absent": ">8"}, False
+    )
+    first = 0
+    for on, count in SCHEDULE:
+        states = found["state"][first : first + count].tolist()
+        table.row(
+            {
+                "from_ms": first * WINDOW / waveforms.ATSC_RATE * 1e3,
+                "truth": "on" if on else "off",
+                "windows": count,
+                "present": states.count("present"),
+                "absent": states.count("absent"),
+            }
+        )
+        first += count
+    present = found["state"] == "present"
+    emit(
+        f"\nFound in {present[truth].sum()} of {truth.sum()} windows when on, with"
+        f" {present[~truth].sum()} false alarms in {(~truth).sum()} when off (asked for"
+        f" {PFA:.0%}).\n"
+    )
+    emit(
+        f"The flowgraph ran at {samples_per_second / 1e6:.0f} MS/s,"
+        f" {samples_per_second / waveforms.ATSC_RATE:.0f} times real time.\n"
+    )
+
+
 def run(args: argparse.Namespace) -> None:
     Outputs().claim(args.plot, "the plot", check_plot)
     rng = np.random.default_rng(args.seed)
@@ -134,31 +163,8 @@ def run(args: argparse.Namespace) -> None:
         key: np.array([m[key] for m in messages]) for key in ("state", "statistic", "threshold")
     }
 
-    table = Table(
-        {"from_ms": ">8.0f", "truth": "<6", "windows": ">8", "present": ">8", "absent": ">8"}, False
+    deliver(
+        lambda: show(truth, found, len(received) / elapsed),
+        lambda: draw(args.plot, received, truth, found),
     )
-    first = 0
-    for on, count in SCHEDULE:
-        states = found["state"][first : first + count].tolist()
-        table.row(
-            {
-                "from_ms": first * WINDOW / waveforms.ATSC_RATE * 1e3,
-                "truth": "on" if on else "off",
-                "windows": count,
-                "present": states.count("present"),
-                "absent": states.count("absent"),
-            }
-        )
-        first += count
-    present = found["state"] == "present"
-    emit(
-        f"\nFound in {present[truth].sum()} of {truth.sum()} windows when on, with"
-        f" {present[~truth].sum()} false alarms in {(~truth).sum()} when off (asked for"
-        f" {PFA:.0%}).\n"
-    )
-    emit(
-        f"The flowgraph ran at {len(received) / elapsed / 1e6:.0f} MS/s,"
-        f" {len(received) / elapsed / waveforms.ATSC_RATE:.0f} times real time.\n"
-    )
-    draw(args.plot, received, truth, found)
     emit(f"Plot: {args.plot}\n")

@@ -166,9 +166,9 @@ def save_numbers(args: argparse.Namespace, numbers: Any) -> None:
 
 
 def evaluate(args: argparse.Namespace, trials: int) -> None:
-    claim_outputs(args, ["evaluation"])
     scenario, methods = scenario_of(args), args.method or list(METHODS)
     window = sample_count(args.window, scenario.sample_rate, "--window")
+    claim_outputs(args, ["evaluation"])
 
     def measure(method: str) -> dict[str, Any]:
         experiment = Experiment(scenario, method, window, args.pfa, trials, args.seed)

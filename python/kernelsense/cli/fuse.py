@@ -9,7 +9,7 @@ from .. import kernelsense_python as native
 from ..base.flowgraphs import listen, to_dict
 from ..kernelsense_python import DEFAULT
 from .inputs import add_json_option
-from .output import Table, emit, note
+from .output import Table, emit, note, warn
 from .radios import endpoint
 
 COLUMNS = {
@@ -87,3 +87,5 @@ def run(args: argparse.Namespace) -> None:
             elif last.get(found["frequency"]) != (found["state"], found["sensors"]):
                 table.row(found)
             last[found["frequency"]] = found["state"], found["sensors"]
+    if not last:
+        warn("no decision was heard, so nothing is known of the channel")

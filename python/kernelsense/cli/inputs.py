@@ -69,14 +69,15 @@ def open_input(args: argparse.Namespace, path: str) -> Recording:
     return open_recording(path, center_frequency=args.frequency, channel=args.channel, **given)
 
 
-def files_in(paths: list[str]) -> list[str]:
+def files_in(paths: list[str], passed_over: tuple[str, ...] = ()) -> list[str]:
+    """Of a folder's files, those with the endings `passed_over` are left out."""
     files = []
     for path in paths:
         inside = (
             [
                 os.path.join(path, name)
                 for name in sorted(os.listdir(path))
-                if not name.startswith(".")
+                if not name.startswith(".") and not name.endswith(passed_over)
             ]
             if os.path.isdir(path)
             else None
@@ -106,11 +107,12 @@ def run_batch(
     columns: Mapping[str, str],
     mapper: Any = map,
     folder: str = "",
+    passed_over: tuple[str, ...] = (),
 ) -> int:
     """Prints a row for each file, in order, and carries on past a bad one. Paths start from
     `folder`.
     """
-    files = files_in(args.recordings)
+    files = files_in(args.recordings, passed_over)
     table = Table(
         {"file": f"<{max(map(len, files), default=4)}", **columns, "error": ""}, args.json
     )

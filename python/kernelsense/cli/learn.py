@@ -13,6 +13,7 @@ from .inputs import add_recording_options, files_in, is_batch, open_input, refus
 from .output import progress
 
 METHODS = ("spectral", "ftm", "kftm", "energy", "mme", "agm")
+TEMPLATES = (".kst",)  # a folder may hold those of an earlier run, which are not recordings
 
 
 def add_kernel_options(parser: argparse.ArgumentParser, default: str) -> None:
@@ -81,8 +82,7 @@ def claim_templates(args: argparse.Namespace) -> None:
     if not is_batch(args):
         Outputs(args.recordings).claim(args.output, "the template", Template.check_destination)
         return
-    # A folder may hold the templates of an earlier run, which are not recordings.
-    files = [file for file in files_in(args.recordings) if not file.endswith(".kst")]
+    files = files_in(args.recordings, TEMPLATES)
     outputs = Outputs(files)
     for file in files:
         outputs.reserve(output_for(args, file), f"the template of {file}")
@@ -114,6 +114,8 @@ def run(args: argparse.Namespace) -> int:
         )
     claim_templates(args)
     if is_batch(args):
-        return run_batch(args, learn_file, {"samples": ">12", "template": "<30"})
+        return run_batch(
+            args, learn_file, {"samples": ">12", "template": "<30"}, passed_over=TEMPLATES
+        )
     print_facts(learn_file(args, args.recordings[0]), args.json)
     return 0

@@ -33,13 +33,18 @@ def add_media_options(parser: argparse.ArgumentParser, plot: str) -> None:
         choices=("radio", "audio", "video", "table"),
         help="what the file holds (default: as its name and contents show)",
     )
-    parser.add_argument(
-        "--plot", default=plot, help=f"the picture to save, or '' for none (default: {plot})"
-    )
+    parser.add_argument("--plot", help=f"the picture to save, or '' for none (default: {plot})")
+    parser.set_defaults(usual_plot=plot)
     add_annotate_option(parser)
 
 
+def refuse_media_outputs(args: argparse.Namespace) -> None:
+    if args.annotate or args.plot:
+        raise ValueError("--annotate and --plot take one file")
+
+
 def claim_media_outputs(args: argparse.Namespace) -> Outputs:
+    args.plot = args.usual_plot if args.plot is None else args.plot
     outputs = Outputs(args.recordings)
     claim_annotations(args, outputs)
     if args.plot:
@@ -118,10 +123,20 @@ def place_of(features: Features, index: int) -> dict[str, Any]:
     )
 
 
-def frequency_axis(recording: Recording) -> tuple[float, float, str]:
-    middle, half = recording.center_frequency or 0, recording.sample_rate / 2
+def frequency_axis(recording: Recording, spectra: Features) -> tuple[float, float, str]:
+    tunings = {recording.center_frequency, *(m.frequency for m in recording.marks)} - {None}
+    is_retuned = len(tunings) > 1
+    middle, half = 0 if is_retuned else recording.center_frequency or 0, recording.sample_rate / 2
     unit, name = (1e6, "MHz") if middle + half >= 1e6 else (1e3, "kHz")
-    return (middle - half * recording.iq) / unit, (middle + half) / unit, name
+    low, high = middle - half * recording.iq, middle + half
+    half_bin = (high - low) / spectra.vectors.shape[1] / 2  # the first is centred on `low`
+    label = f"{name} from each tuning" if is_retuned else name
+    return (low - half_bin) / unit, (high - half_bin) / unit, label
+
+
+def unjudged_in(features: Features) -> Array:
+    """Whether each vector holds NaN or infinity."""
+    return np.asarray(~np.isfinite(features.vectors).all(axis=1))
 
 
 def plot_features(

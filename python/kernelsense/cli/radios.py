@@ -135,7 +135,7 @@ def limited(args: argparse.Namespace, sample_rate: float) -> list[Any]:
 
 def endpoint(address: str) -> str:
     """A bare port is on loopback, so nothing is exposed by accident."""
-    if not re.fullmatch(r"\d+|[^:/]+:\d+|(tcp|ipc)://.+", address):
+    if not address.isprintable() or not re.fullmatch(r"\d+|[^:/]+:\d+|(tcp|ipc)://.+", address):
         raise ValueError(f"'{address}' is not a port, HOST:PORT or tcp://HOST:PORT")
     return (
         address

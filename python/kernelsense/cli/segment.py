@@ -11,7 +11,7 @@ from ..features.vectors import Features
 from ..kernelsense_python import DEFAULT
 from ..recordings.annotations import annotation
 from .annotating import annotate
-from .inputs import add_recording_options, is_batch, run_batch
+from .inputs import add_recording_options, is_batch, refuse_unused, run_batch
 from .learn import add_kernel_options, kernel_of
 from .media import (
     add_media_options,
@@ -21,6 +21,8 @@ from .media import (
     kind_of,
     place_of,
     plot_features,
+    refuse_media_outputs,
+    unjudged_in,
 )
 from .output import Table, deliver, note
 
@@ -57,7 +59,12 @@ def cuts_in(args: argparse.Namespace, features: Features) -> list[int]:
 
 def summarise(args: argparse.Namespace, path: str) -> dict[str, Any]:
     kind = kind_of(args, path)
-    return {"kind": kind, "segments": len(cuts_in(args, features_of(args, path, kind)[0])) + 1}
+    features = features_of(args, path, kind)[0]
+    return {
+        "kind": kind,
+        "segments": len(cuts_in(args, features)) + 1,
+        "incomplete": float(unjudged_in(features).mean()),
+    }
 
 
 def show(args: argparse.Namespace, features: Features, cuts: list[int], spans: Spans) -> None:
@@ -75,6 +82,11 @@ def show(args: argparse.Namespace, features: Features, cuts: list[int], spans: S
         if cuts
         else "No cut: it is all one segment"
     )
+    if incomplete := unjudged_in(features).sum():
+        note(
+            f"{incomplete} of {len(features.vectors)} rows or spectra had missing values, NaN or"
+            " infinity, where a change cannot be seen."
+        )
 
 
 def write_labels(path: str | None, spans: Spans, rate: float | None) -> None:
@@ -85,9 +97,9 @@ def write_labels(path: str | None, spans: Spans, rate: float | None) -> None:
 
 def run(args: argparse.Namespace) -> int:
     if is_batch(args):
-        if args.annotate or args.audacity:
-            raise ValueError("--annotate and --audacity take one file")
-        return run_batch(args, summarise, {"kind": "<6", "segments": ">8"})
+        refuse_media_outputs(args)
+        refuse_unused(args, "one file", audacity=None)
+        return run_batch(args, summarise, {"kind": "<6", "segments": ">8", "incomplete": ">10.1%"})
     outputs = claim_media_outputs(args)
     if args.audacity:
         outputs.claim(args.audacity, "the label track", NEW_FILE.check)
@@ -102,7 +114,7 @@ def run(args: argparse.Namespace) -> int:
     starts = [0, *map(features.place, cuts)]
     ends = [*starts[1:], (recording and recording.count) or features.place(len(features.vectors))]
     spans = [(start, end, f"segment {i + 1}") for i, (start, end) in enumerate(zip(starts, ends))]
-    rows = frequency_axis(recording) if recording and kind == "radio" else None
+    rows = frequency_axis(recording, features) if recording and kind == "radio" else None
     deliver(
         lambda: show(args, features, cuts, spans),
         lambda: annotate(

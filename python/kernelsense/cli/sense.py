@@ -175,6 +175,10 @@ def judge_live(
         batch = native.DecisionBatch()
         batch.append(message)
         yield batch
+    if recording and source[0].error:
+        raise source[0].error
+    if not sensor.counters().judged:
+        raise ValueError("nothing could be judged: the stream ended before its first valid window")
 
 
 def summarise(args: argparse.Namespace, path: str) -> dict[str, Any]:

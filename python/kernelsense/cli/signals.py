@@ -39,6 +39,8 @@ def ending_on_signals() -> Iterator[None]:
     before = {
         s: signal.signal(s, _interrupt) for s in _ENDING if signal.getsignal(s) != signal.SIG_IGN
     }
+    # A reader that has gone is then an error, which leaves time to save the results.
+    before[signal.SIGPIPE] = signal.signal(signal.SIGPIPE, signal.SIG_IGN)
     try:
         yield
     finally:

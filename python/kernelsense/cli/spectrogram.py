@@ -38,6 +38,6 @@ class Spectrogram:
     def features(self, sample_rate: float) -> Features:
         sums = self._sums[: max(1, self._samples // self._span)]
         powers = sums[:, :-1] / np.maximum(sums[:, -1:], 1)
-        return Features(
-            10 * np.log10(powers + 1e-9 * powers.max() + 1e-30), step=self._span, rate=sample_rate
-        )
+        levels = 10 * np.log10(powers + 1e-9 * powers.max() + 1e-30)
+        levels[sums[:, -1] == 0] = np.nan  # left blank, since it is not known to be silent
+        return Features(levels, step=self._span, rate=sample_rate)

@@ -10,7 +10,7 @@ from typing import Any, Iterable
 from ..base.arguments import PathLike
 from ..base.outputs import NEW_FILE, write_file
 from .recording import Recording
-from .sigmf import META
+from .sigmf import DATA, META
 from .storage import Encoding
 
 
@@ -18,6 +18,8 @@ def check_annotations(path: PathLike) -> None:
     if not os.fspath(path).endswith(META):
         raise ValueError(f"annotations go in a new file whose name ends in {META}, not {path}")
     NEW_FILE.check(path)
+    if os.path.exists(data := os.fspath(path).removesuffix(META) + DATA):
+        raise ValueError(f"{path} would be taken to describe {data}: choose another name")
 
 
 def annotation(start: int, count: int, label: str, comment: str = "") -> dict[str, Any]:

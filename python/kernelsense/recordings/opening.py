@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import io
 import math
 import os
 import re
 import stat
 import sys
 import tokenize
+from typing import cast
 
 import numpy as np
 
@@ -130,7 +132,11 @@ def _open(path: str, kind: str, channel: int | None) -> Recording:
         problem = f"'{kind}' is not a sample format" if kind else "the sample format is not known"
         raise ValueError(f"{problem}: give {RAW_FORMATS} with --format, or format= in Python")
     if is_pipe:
-        return from_pipe(sys.stdin.buffer if path == "-" else open(path, "rb"), encoding, path)
+        return from_pipe(
+            cast(io.BufferedReader, sys.stdin.buffer) if path == "-" else open(path, "rb"),
+            encoding,
+            path,
+        )
     return from_extents(path, encoding, [(0, os.path.getsize(path))])
 
 

@@ -19,7 +19,8 @@ class recording_source(OutlivesItsName, gr.sync_block):
     """Replays a recording with rx_time, rx_rate and rx_freq tags. Options are as for
     read_recording.
 
-    With `repeat`, each new pass is tagged as a gap.
+    With `repeat`, each new pass is tagged as a gap. A failed read ends the stream, and is kept in
+    `error`.
     """
 
     def __init__(
@@ -43,6 +44,29 @@ class recording_source(OutlivesItsName, gr.sync_block):
         ]
         self._next_mark = 0
         self._position = 0
+        self._is_resuming = False
+        self.error: Exception | None = None
+
+    def start(self) -> bool:
+        self._is_resuming = self._position > 0
+        return True
+
+    def _current_mark(self) -> Mark:
+        """All that the marks so far say of the next sample."""
+        passed = self._marks[: self._next_mark]
+        tunings = [m.frequency for m in passed if m.frequency is not None]
+        clock = [m for m in passed if m.time or m.gap][-1]
+        time = None
+        if clock.time:
+            elapsed = (self._position - clock.index) / self.recording.sample_rate
+            whole, fraction = divmod(clock.time[1] + elapsed, 1)
+            time = clock.time[0] + int(whole), fraction
+        return Mark(self._position, time, tunings[-1] if tunings else None, gap=time is None)
+
+    def _tag(self, mark: Mark, shift: int) -> None:
+        moved = dataclasses.replace(mark, index=mark.index + shift)
+        for tag in native.tags_of(moved.native(self.recording.sample_rate)):
+            self.add_item_tag(0, tag)
 
     def work(self, input_items: list[Array], output_items: list[Array]) -> int:
         if self._position == self.recording.count:
@@ -54,22 +78,23 @@ class recording_source(OutlivesItsName, gr.sync_block):
             ]
         try:
             chunk = self.recording.reader(self._position, len(output_items[0]))
+        except InterruptedError:
+            return 0
         except (OSError, ValueError) as error:
+            self.error = error
             gr.logger(self.alias()).error(as_text(error))
             return -1
         output_items[0][: len(chunk)] = chunk
         passed = self.nitems_written(0) - self._position
+        # A reader that was connected anew has missed the buffered samples, and all the tags.
+        if self._is_resuming and self._next_mark and len(chunk):
+            self._tag(self._current_mark(), passed)
+        self._is_resuming = False
         self._position += len(chunk)
         while (
             self._next_mark < len(self._marks)
             and self._marks[self._next_mark].index < self._position
         ):
-            mark = self._marks[self._next_mark]
-            for tag in native.tags_of(
-                dataclasses.replace(mark, index=mark.index + passed).native(
-                    self.recording.sample_rate
-                )
-            ):
-                self.add_item_tag(0, tag)
+            self._tag(self._marks[self._next_mark], passed)
             self._next_mark += 1
         return len(chunk) or -1

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import bisect
 import dataclasses
+import io
 import itertools
 import re
+import select
 import warnings
-from typing import BinaryIO
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from .. import kernelsense_python as native
 from ..base.arguments import Array
 from .recording import Recording
 
+_STOP_CHECK_SECONDS = 0.1  # too short a wait for anyone to notice
 _ALIASES = {
     "fc32": "cf32",
     "cfile": "cf32",
@@ -113,8 +115,9 @@ def from_extents(path: str, encoding: Encoding, extents: list[tuple[int, int]]) 
     )
 
 
-def from_pipe(pipe: BinaryIO, encoding: Encoding, name: str) -> Recording:
-    position = 0
+def from_pipe(pipe: io.BufferedReader, encoding: Encoding, name: str) -> Recording:
+    """If a flowgraph stops while its block waits for samples, the read raises InterruptedError."""
+    position, received = 0, bytearray()
 
     def read(first: int, most: int) -> Array:
         nonlocal position
@@ -122,7 +125,16 @@ def from_pipe(pipe: BinaryIO, encoding: Encoding, name: str) -> Recording:
             raise ValueError(
                 f"{name} can be read only once, from its start: save it to a file first"
             )
-        data = np.frombuffer(pipe.read(most * encoding.sample_bytes), np.uint8)
+        size = most * encoding.sample_bytes
+        while len(received) < size:
+            while not select.select([pipe], [], [], _STOP_CHECK_SECONDS)[0]:
+                if native.is_block_thread_stopping():
+                    raise InterruptedError
+            if not (more := pipe.read1(size - len(received))):
+                break
+            received.extend(more)
+        data = np.frombuffer(received[:size], np.uint8)
+        del received[:size]
         count, left_over = divmod(len(data), encoding.sample_bytes)
         if left_over:
             warn_truncated(name)
