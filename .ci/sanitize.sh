@@ -12,7 +12,8 @@ for kind in "${kinds[@]}"; do
     cmake --build "$build" --parallel "$(nproc)" --target qa_kernelsense >&2
     (
         export PATH=$prefix/bin:$PATH PYTHONPATH=$prefix/python:$PYTHONPATH
-        export ASAN_OPTIONS=detect_leaks=0 # the interpreter never frees everything
+        # The interpreter never frees everything, and deep traces of each allocation are slow.
+        export ASAN_OPTIONS=detect_leaks=0:malloc_context_size=4
         # GNU Radio is not instrumented, so only races within this module can be judged.
         export TSAN_OPTIONS="halt_on_error=1 ignore_noninstrumented_modules=1 suppressions=$root/.ci/tsan.supp"
         "$build/lib/qa/qa_kernelsense"
@@ -24,6 +25,6 @@ for kind in "${kinds[@]}"; do
             tests=("$root"/tests/test_{sensing_blocks,block_state,many_machines,same_results}.py)
         (($# == 0)) || tests=("$@")
         LD_PRELOAD=$runtime $python -m pytest -c "$root/setup.cfg" -p no:cacheprovider \
-            -n auto -m "not long and not unsanitized" "${tests[@]}"
+            -n auto -m "not (long or repetitive or unsanitized)" "${tests[@]}"
     )
 done

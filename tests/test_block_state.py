@@ -293,12 +293,15 @@ def test_a_refused_calibration_says_why_and_is_tried_again(atsc, atsc_template, 
 
 def test_a_new_template_that_is_in_the_stream_s_noise_is_reported(atsc, atsc_template, rng):
     sensor = ks.sensor_c("fm-mic", "stream", RATE, window=2048)
-    air = added(atsc, 10, waveforms.white_noise(1 << 19, rng))
-    with running(air, sensor, ports=["status"]) as (_, store):
-        judge_more(sensor)
-        sensor.set_template(atsc_template)
-        wait_until(lambda: any("holds the" in m.get("error", "") for m in stored(store)))
-        assert sensor.counters().lost < 256  # so before the next noise could be refused
+    air = added(atsc, 10, waveforms.white_noise(130 * 2048, rng))
+    graph, source, store = gr.top_block(), source_of(air), blocks.message_debug()
+    graph.connect(source, sensor)
+    graph.msg_connect(sensor, "status", store, "store")
+    graph.run()
+    sensor.set_template(atsc_template)
+    source.set_data(air[:4096])  # too few for new noise, which would be refused in its turn
+    graph.run()
+    assert sum("holds the" in m.get("error", "") for m in stored(store)) == 1
 
 
 def test_a_sensor_whose_new_noise_is_refused_goes_on_with_the_old(atsc, atsc_template, rng):

@@ -35,6 +35,7 @@ def places(changes):
 @pytest.mark.parametrize("run_length", [1000, 10_000])
 @pytest.mark.parametrize("stream", STREAMS)
 @pytest.mark.parametrize("statistic", BOTH)
+@pytest.mark.repetitive
 def test_the_run_length_is_kept(statistic, stream, run_length, rng):
     alarms = sum(
         len(
@@ -110,6 +111,7 @@ def test_a_change_in_a_column_of_small_units_is_found_by_default(rng):
     assert not ks.detect_changes(x, run_length=1e6, standardize=False)
 
 
+@pytest.mark.repetitive
 def test_a_large_change_is_seen_at_once_and_a_faint_one_soon(rng):
     mixture, shift = [], []
     for _ in range(1000):

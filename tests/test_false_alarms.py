@@ -57,6 +57,7 @@ def test_white_noise_gives_the_requested_rate(method, iq, atsc, rng):
         pytest.param(600_011, 4_000, marks=pytest.mark.long),
     ],
 )
+@pytest.mark.repetitive
 def test_the_default_holds_down_to_one_in_ten_thousand(window, count, atsc_template, rng):
     sensor = ks.Sensor(atsc_template, "white", window=window, pfa=1e-4)
     p = np.concatenate(
@@ -115,6 +116,7 @@ def halves(path, window=2048):
 @needs_data
 @pytest.mark.parametrize("method", ["spectral", "ftm", "quadratic"])
 @pytest.mark.parametrize("name, snr_db", [("atsc", -8), ("ofdm", -5), ("fm", -13)])
+@pytest.mark.repetitive
 def test_real_noise(name, snr_db, method, atsc, rng):
     signal = {
         "atsc": atsc,

@@ -164,6 +164,7 @@ def test_every_calibration_holds_its_level_on_independent_vectors(statistic, cal
     + [pytest.param(s, 1000, marks=pytest.mark.long) for s in TWO_SAMPLE + INDEPENDENCE],
 )
 @pytest.mark.parametrize("memory", [0, 0.3, 0.6, 0.9])
+@pytest.mark.repetitive
 def test_defaults_hold_their_level_on_correlated_vectors(memory, statistic, count, rng):
     rejected = sum(
         p_value(statistic, ar1(500, 8, memory, rng), ar1(500, 8, memory, rng)) <= 0.05

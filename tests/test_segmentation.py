@@ -72,6 +72,7 @@ def test_pruning_changes_no_result(min_size, simd_target, rng):
     [(200, 1), (1000, 1), (1000, 8), (300, 100), pytest.param(30_000, 2, marks=pytest.mark.long)],
 )
 @pytest.mark.parametrize("memory", [0, 0.5, 0.9])
+@pytest.mark.repetitive
 def test_stationary_noise_is_not_cut(memory, count, dims, rng):
     uncut = sum(not ks.segment(ar1(count, dims, memory, rng)) for _ in range(100))
     print(f"uncut {uncut}%")
