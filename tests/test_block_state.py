@@ -34,6 +34,9 @@ def running(samples, *chain, rate=1e6, ports=("decisions",)):
     graph.start()
     try:
         yield graph, *stores
+        if "decisions" in ports[:1]:  # stop() would drop those that are still on their way
+            made = chain[-1].counters()
+            wait_until(lambda: stores[0].num_messages() >= made.judged + made.lost)
     finally:
         graph.stop()
         graph.wait()

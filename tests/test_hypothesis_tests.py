@@ -126,6 +126,7 @@ def test_independence_statistics_match_their_formulas(kernel, rng):
 
 
 @pytest.mark.parametrize("statistic", TWO_SAMPLE + INDEPENDENCE)
+@pytest.mark.repetitive
 def test_every_default_holds_its_level_and_has_power(statistic, rng):
     sizes = (60, 60 if statistic in INDEPENDENCE else 45)
     assert_rate(
