@@ -13,12 +13,14 @@ parameters:
     suffix: [c, f]
   hide: part
 - {id: template, label: Template, dtype: file_open, default: atsc}
-- {id: noise, label: Noise, dtype: file_open, default: stream}
+- {id: noise, label: Noise, dtype: file_open, default: auto}
 - {id: sample_rate, label: Sample rate, dtype: real, default: samp_rate}
 - {id: window, label: 'Window (s; 0: automatic)', dtype: real, default: '0'}
 - {id: pfa, label: False-alarm probability, dtype: real, default: '0.01'}
 - {id: max_offset, label: Offset search (Hz), dtype: raw, default: None, hide: part}
 - {id: settle, label: Settling (s), dtype: real, default: '0.01', hide: part}
+- {id: band, label: 'Band (low, high Hz)', dtype: raw, default: None, hide: part}
+- {id: site_noise, label: Noise without antenna, dtype: bool, default: 'False', hide: part}
 - {id: vlen, label: Frame length, dtype: int, default: '1'}
 inputs:
 - {domain: stream, dtype: '${ type }', vlen: '${ vlen }'}
@@ -36,7 +38,7 @@ templates:
   make: |-
     kernelsense.kftm_detector_${type.suffix}(${template}, ${noise}, ${sample_rate},
         window=round(${window}*${sample_rate}) or None, pfa=${pfa}, max_offset=${max_offset},
-        settle=${settle}, vlen=${vlen})
+        settle=${settle}, band=${band}, site_noise=${site_noise}, vlen=${vlen})
   callbacks: ['set_pfa(${pfa})', 'set_max_offset(${max_offset})', 'set_sample_rate(${sample_rate})', 'set_window(round(${window}*${sample_rate}) or None)',
     'set_template(${template})', 'set_noise(${noise})']
 documentation: |-
@@ -46,10 +48,14 @@ documentation: |-
   Template: a file from the Template Learner or from `kernelsense learn`; or atsc, dvbt-6,
   dvbt-7, dvbt-8, lte or fm-mic; or empty, to wait for one on the template port.
 
-  Noise: a recording of this receiver with the transmitter off, at the same rate and gain.
-  `stream` takes the first 128 windows as the noise, so the band must be quiet then. `white`
-  is for simulations. Any message on calibrate takes the noise from the stream again.
+  Noise: `auto` learns it from the stream, in which the transmitter may be on from the start.
+  A recording of this receiver with the transmitter off, at the same rate and gain, adds the
+  level and which lines are spurs. `stream` takes the first 128 windows as that recording, and
+  so does any message on calibrate. `white` is for simulations. Templates of the papers' methods
+  cannot use `auto`.
   Noise that is refused gives an error on status, and the sensor then tries later windows.
+
+  Band is the part of the stream to judge, in Hz from its centre, such as (-1e6, 2e6).
 
   The automatic window is about 4 ms, and at least 2,048 samples.
 

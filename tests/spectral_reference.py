@@ -1,7 +1,8 @@
 """The spectral method of docs/methods.md, written plainly in double precision.
 
-It leaves out impulse blanking, `band` and `site_noise`. A window must be a size that FFTW likes,
-so that all of it is transformed.
+It covers the first window that a sensor judges, with a weak signal. It leaves out what only
+spurs, impulses and strong signals call for, and `band` and `site_noise`. A window must be a size
+that FFTW likes, so that all of it is transformed.
 """
 
 import numpy as np
@@ -55,22 +56,27 @@ class Spectrum:
         return np.sum(np.abs(self.bins[:, near] @ taps) ** 2) / (taps @ taps)
 
 
-def noise_floors(spectra):
-    """The smoothed PSD of the noise, and the same raised around its spurs."""
+def noise_floor(spectra):
+    """The smoothed PSD of the noise."""
     psd = np.mean([s.psd / s.psd.mean() for s in spectra], axis=0)
     averages = len(spectra) * len(spectra[0].bins)
     widest = min(nearest(2000 / averages), len(psd) // 128)
-    around = running_median(psd, max(widest, 8))
-    is_spur = psd > around * max(1.25, stats.gamma.isf(3e-5, averages) / averages)
-    rest = np.where(is_spur, around, psd)
-    floor, reach = running_mean(rest, widest), widest // 4
+    floor, reach = running_mean(psd, widest), widest // 4
     while reach:
-        finer = running_mean(rest, reach)
+        finer = running_mean(psd, reach)
         is_detail = abs(np.log(finer / floor)) > 4.5 / np.sqrt(averages * (2 * reach + 1))
         floor, reach = np.where(is_detail, finer, floor), reach // 4
-    floor = np.maximum(floor, psd * is_spur)
-    excess = (psd * is_spur - running_median(floor, 8)).clip(0)
-    return floor, floor + 2.5 * ndimage.maximum_filter1d(excess, 3, mode="wrap")
+    return floor
+
+
+def smooth_basis(weights, order):
+    """Orthonormal columns that span the weights times each polynomial up to this order."""
+    powers = np.polynomial.legendre.legvander(np.linspace(-1, 1, len(weights)), order)
+    return np.linalg.qr(weights[:, np.newaxis] * powers)[0]
+
+
+def projected(basis, values):
+    return values @ basis @ basis.T
 
 
 def power_between(template, edges):
@@ -89,7 +95,18 @@ class Detector:
         example = Spectrum(np.ones(window, complex if template.iq else float))
         self.segments, bins = example.bins.shape
         self.fills_band, bin_width = template.fills_band, sample_rate * self.segments / window
-        self.floor, self.line_floor = noise_floors(recorded) if recorded else np.ones((2, bins))
+        self.floor, self.drifts = noise_floor(recorded) if recorded else np.ones(bins), bool(
+            recorded
+        )
+        spread = template.spectrum.astype(float)
+        hertz = (
+            np.diff(template.frequencies[:2])[0] * spread.sum() ** 2 / (spread @ spread + 1e-300)
+        )
+        usual = 6 if 0 < hertz < 0.1 * bins * bin_width else 10
+        self.window_order = nearest(usual * (bins * self.segments / 2048) ** (1 / 8))
+        self.parts = divisor_from(
+            bins, max(6 * self.window_order, min(max(64, self.window_order**2), bins // 32))
+        )
         low, width = (-example.dc - 0.5) * bin_width, bins * bin_width
         low = template.center - width / 2 if template.roams else low
 
@@ -102,7 +119,7 @@ class Detector:
         self.pilots = []  # (half bin, power over a bin's noise at an SNR of one)
         for frequency, power in pilots:
             place = (frequency - low) / bin_width - 0.5
-            near = self.line_floor[nearest(place) - 16 : nearest(place) + 17]
+            near = self.floor[nearest(place) - 16 : nearest(place) + 17]
             self.pilots.append((nearest(2 * place), power * bins / median(near)))
 
         def shape_in(cells):
@@ -116,7 +133,15 @@ class Detector:
         self.shape, self.cell_bins = shape_in(cells), bins // cells
         self.count = self.cell_bins * self.segments  # of independent bins in a cell
         whitening = (1 / self.floor).reshape(cells, -1).mean(axis=1)
+        if self.drifts:
+            whitening = np.exp(
+                projected(smooth_basis(np.ones(cells), self.window_order), np.log(whitening))
+            )
         self.gain = np.average(whitening, weights=self.shape**2) if self.shape.any() else 1
+        self.order = self.window_order if self.drifts else 0
+        self.detail = self.shape - projected(smooth_basis(np.ones(cells), self.order), self.shape)
+        if not self.pilots and self.detail.var() > 0.985 * self.shape.var():
+            self.order = 0
         self.snr = self._design_snr()
 
         reach = nearest(min(max_offset, (width - bin_width) / 2) / (bin_width / 2))
@@ -125,25 +150,26 @@ class Detector:
         self.shifts, self.shift_of = np.unique(shifts, return_inverse=True)
         self.variance = self._variance(recorded) if recorded else np.ones(cells)
 
-        # Fisher's direction at each shift, less its part along a change of level.
+        # Fisher's direction at each shift, less its part along a change of level or colour.
         signal = self.snr * self.gain * self.shape
-        level = self.variance**-0.5 / np.linalg.norm(self.variance**-0.5)
-        lean = [np.roll(signal / (1 + abs(signal)), s) * whitening for s in self.shifts]
-        lean = np.array(lean) / np.sqrt(self.variance)
-        lean -= np.outer(lean @ level, level)
+        self.pattern, self.weights = signal / (1 + abs(signal)), whitening / np.sqrt(self.variance)
+        self.nuisances = smooth_basis(self.variance**-0.5, self.order)
+        leans = np.array([np.roll(self.pattern, s) * self.weights for s in range(cells)])
+        self.details = leans - projected(self.nuisances, leans)
+        lean = self.details[self.shifts]
         lengths = np.linalg.norm(lean, axis=1)
-        self.directions = lean / np.where(lengths > 0, lengths, np.inf)[:, np.newaxis]
+        self.lengths, self.scale = np.where(lengths > 0, lengths, np.inf), 1
         self.deflection = np.sqrt(self.count) * lengths[self.shifts == 0][0] / self.gain
         if recorded:
             spread = np.mean([self._discriminant(s)[0] ** 2 for s in recorded])
-            scale = (max(1, spread) * (len(recorded) + 1) / (len(recorded) - 1)) ** -0.5
-            self.directions, self.deflection = self.directions * scale, self.deflection * scale
+            self.scale = (max(1, spread) * (len(recorded) + 1) / (len(recorded) - 1)) ** -0.5
+            self.deflection *= self.scale
 
     def _design_snr(self):
         """Where the expected evidence is 11 nats, by ten bisections in decibels."""
 
         def evidence(snr):
-            cells = snr * self.gain * abs(self.shape - self.shape.mean())
+            cells = snr * self.gain * abs(self.detail)
             lines = snr * np.array([gain for _, gain in self.pilots])
             return self.count * np.sum(cells**2 / (2 + cells)) + self.segments * np.sum(
                 lines**2 / (2 + lines)
@@ -154,8 +180,37 @@ class Detector:
             decibels += step if evidence(10 ** (decibels / 10)) < 11 else -step
         return 10 ** (decibels / 10)
 
+    def _log_colour(self, spectrum):
+        """Of each part of the band."""
+        if not self.drifts:
+            return np.zeros(self.parts)
+        seen, floor = (x.reshape(self.parts, -1).mean(axis=1) for x in (spectrum.psd, self.floor))
+        count = len(spectrum.psd) * self.segments / self.parts
+        basis = smooth_basis(np.ones(self.parts), self.window_order)
+        logs, limit = np.log(seen / floor) + 0.5 / count, 4.2 / np.sqrt(count)
+        fit, kept = projected(basis, logs), np.ones(self.parts, bool)
+        stiffness = np.diag(2e-3 * np.linspace(0, 1, basis.shape[1]) ** 2)
+        while (highest := (logs - fit)[kept].max()) > limit:  # so some parts hold a signal
+            kept &= logs - fit <= max(limit, 0.4 * highest)
+            quiet = basis[kept]
+            fit = basis @ np.linalg.solve(quiet.T @ quiet + stiffness, quiet.T @ logs[kept])
+        return np.where(kept, fit, np.minimum(fit.clip(fit[kept].min()), logs + limit))
+
+    def _whitened(self, spectrum):
+        logs, bins = self._log_colour(spectrum), len(spectrum.psd)
+        padded = np.r_[2 * logs[0] - logs[1], logs, 2 * logs[-1] - logs[-2]]
+        gains = np.exp(-(padded[1:] + padded[:-1]) / 2)
+        bounds = np.linspace(0, bins, self.parts + 1)
+        return spectrum.psd / self.floor * np.interp(np.arange(bins) + 0.5, bounds, gains)
+
+    def has_stray_line(self, window):
+        """By chance, in about one window of a hundred. The sensor would leave it out."""
+        whitened = self._whitened(Spectrum(window))
+        limit = stats.gamma.isf(0.01 / len(whitened), self.segments) / self.segments
+        return self.drifts and not self.pilots and whitened.max() > limit
+
     def _cells(self, spectrum):
-        whitened = spectrum.psd / self.floor
+        whitened = self._whitened(spectrum)
         whitened[spectrum.dc] = whitened[(spectrum.dc + 5 * len(whitened) // 11) % len(whitened)]
         return whitened.reshape(-1, self.cell_bins).mean(axis=1)
 
@@ -166,32 +221,61 @@ class Detector:
         error = np.sqrt((2 + 6 / self.count) / len(recorded))
         return np.where(own > usual * (1 + 4 * error * (1 + error)), own, usual)
 
-    def _discriminant(self, spectrum):
-        """A standard score at each shift, and the level of the noise."""
+    def _level(self, cells):
+        """The noise's level in the cells, and how far above it each may count."""
         by_chance = stats.gamma.isf(1e-6, self.count) / self.count - 1
         signal = 1 + self.snr * self.gain * self.shape.max()
         caps = np.maximum((1 + by_chance * np.sqrt(self.variance)) * signal, 1.5)
-        cells, weights = self._cells(spectrum), 1 / self.variance
+        weights = 1 / self.variance
         level = np.average(cells, weights=weights)
         while (lower := np.average(cells.clip(0, caps * level), weights=weights)) <= 0.999 * level:
             level = lower
-        scores = (np.minimum(cells / level, caps) - 1) * np.sqrt(self.count / self.variance)
+        return level, caps
+
+    def _discriminant(self, spectrum):
+        """A standard score at each shift, and the noise in each cell."""
+        cells, to_score = self._cells(spectrum), np.sqrt(self.count / self.variance)
+        (level, caps), colour = self._level(cells), np.ones(len(cells))
+        scores = (np.minimum(cells / level, caps) - 1) * to_score
+        if self.order:
+            smooth = projected(self.nuisances, scores)
+            colour = 1 + smooth / to_score
+            scores = (scores - smooth) / colour
         if self.fills_band:
             scores /= np.sqrt(max(1, np.mean(scores**2) / (1.1 + 12 / np.sqrt(len(scores)))))
-        return self.directions @ scores, level
+        middles = (np.arange(len(cells)) + 0.5) * self.parts / len(cells) - 0.5
+        logs = np.interp(middles, np.arange(self.parts), self._log_colour(spectrum))
+        return self.details[self.shifts] @ scores / self.lengths, level * colour * np.exp(logs)
+
+    def _bias(self, spectrum):
+        """What the receiver's ripple could add, going by the rest of this one window."""
+        cells = self._whitened(spectrum).reshape(-1, self.cell_bins).mean(axis=1)
+        scores = (cells / self._level(cells)[0] - 1) * np.sqrt(self.count / self.variance)
+        steady = self.details[self.shifts] @ scores / self.lengths
+        best = steady.argmax()
+        scores -= steady[best] * self.details[self.shifts[best]] / self.lengths[best]
+        free = np.roll(self.shape, self.shifts[best]) <= 0.02 * self.shape.max()
+        limit = 4 + 0.15 * np.sqrt(self.count)
+        elsewhere = self.details @ (scores * free).clip(-limit, limit)
+        ripple = max(0, np.sum(elsewhere**2) / np.sum(self.details**2) / free.mean() - 2)
+        share = ((1.3 - abs(steady) / (4 * np.sqrt(ripple + 1))) / 0.3).clip(0, 1)
+        return steady.clip(0) * share * ripple / (ripple + 1)
 
     def statistic(self, window):
         spectrum, d = Spectrum(window), self.deflection
-        z, level = self._discriminant(spectrum)
+        z, noise = self._discriminant(spectrum)
+        z = self.scale * (
+            z - (self._bias(spectrum) if self.drifts and d and not self.fills_band else 0)
+        )
         if not self.pilots:
             return log_mean_exp(d * (z - d / 2))
         by_offset = d * (z[self.shift_of] - d / 2)
         bursts = np.sqrt((self.variance / median(self.variance)).clip(1))
         for position, gain in self.pilots:
             steps = position + self.offsets
-            floor = (self.line_floor[steps // 2] + self.line_floor[(steps + 1) // 2]) / 2
+            floor = (self.floor[steps // 2] + self.floor[(steps + 1) // 2]) / 2
             powers = np.array([spectrum.power_at(step) for step in steps])
-            powers /= level * floor * bursts[steps // 2 // self.cell_bins]
+            powers /= floor * (noise * bursts)[steps // 2 // self.cell_bins]
             # The saddle-point form of the noncentral chi-squared density over the central one.
             root = np.sqrt(1 + 4 * self.snr * gain * powers)
             by_offset += self.segments * (root - 1 - np.log((1 + root) / 2) - self.snr * gain)

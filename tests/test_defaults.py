@@ -74,7 +74,7 @@ def test_a_block_in_grc_has_the_defaults_of_its_constructor(file):
     checked = 0
     for key, value in given.items():
         default = {**further, **signature.parameters}[key].default
-        if default is not inspect.Parameter.empty:
+        if default is not inspect.Parameter.empty and (key, default) != ("sample_rate", None):
             assert SAME_AS.get((name, key), lambda v: v == default)(value), key
             checked += 1
     assert checked

@@ -98,6 +98,14 @@ void require_comparable(rows_view<T> x, rows_view<T> y)
     require(x.cols == y.cols, "x has {} columns but y has {}", x.cols, y.cols);
 }
 
+//! The values moved up a circle by `shift` places, which is under their number.
+inline floats rotated(const floats& values, index_t shift)
+{
+    floats moved(values.size());
+    moved << values.tail(shift), values.head(values.size() - shift);
+    return moved;
+}
+
 //! Index `i` on a circle of `size` places.
 inline index_t wrap(index_t i, index_t size) { return (i % size + size) % size; }
 

@@ -39,6 +39,7 @@ public:
         return rows_view<std::complex<float>>(d_bins.data(), d_bins.size() / d_stride,
                                               d_bin_count, d_stride);
     }
+    std::complex<float>* first_output() { return d_bins.data(); }
     //! Returns that output's bins.
     const std::complex<float>* execute(index_t output = 0);
 

@@ -36,6 +36,7 @@ public:
     index_t sum(sample_view samples, T* out);
     //! The complex bins of the last sum(), from DC up, with a row for each kept segment.
     rows_view<std::complex<float>> spectra() const { return d_transform.outputs(); }
+    std::complex<float>* first_spectrum() { return d_transform.first_output(); }
 
 private:
     // A short segment takes only tens of nanoseconds, so calls would show.

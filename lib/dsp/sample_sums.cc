@@ -9,15 +9,18 @@ namespace gr::kernelsense {
 // Sums are in single precision, so long vectors go in pieces.
 constexpr std::size_t piece = 16384;
 
-Eigen::Array2f sample_mean(sample_view samples)
+sample_summary summary_of(sample_view samples)
 {
     Eigen::Array2d sum = Eigen::Array2d::Zero();
+    std::array<float, 2> extremes{ INFINITY, -INFINITY };
     for (std::size_t first = 0; first < samples.floats(); first += piece) {
-        const auto [even, odd] = simd::even_and_odd_sums(
-            samples.data + first, std::min(piece, samples.floats() - first));
-        sum += samples.iq ? Eigen::Array2d(even, odd) : Eigen::Array2d(even + odd, 0);
+        const auto [sums, lowest, highest] =
+            simd::totals_of(samples.data + first, std::min(piece, samples.floats() - first));
+        sum += samples.iq ? Eigen::Array2d(sums[0], sums[1])
+                          : Eigen::Array2d(sums[0] + sums[1], 0);
+        extremes = { std::min(extremes[0], lowest), std::max(extremes[1], highest) };
     }
-    return (sum / samples.size).cast<float>();
+    return { (sum / samples.size).cast<float>(), extremes };
 }
 
 double subtract(sample_view samples, const Eigen::Array2f& mean, float* out)

@@ -54,12 +54,33 @@ doubles running_max(const doubles& values, index_t reach)
     return peaks;
 }
 
-floats group_means(const floats& values, index_t groups)
+floats group_means(const Eigen::Ref<const floats>& values, index_t groups)
 {
     floats means(groups);
     simd::row_means(rows_view<float>(values.data(), groups, values.size() / groups),
                     means.data());
     return means;
+}
+
+float value_at(const floats& values, double place)
+{
+    place = std::clamp(place, 0.0, values.size() - 1.0);
+    const index_t below = std::min(static_cast<index_t>(place), values.size() - 2);
+    return values[below] +
+           static_cast<float>(place - below) * (values[below + 1] - values[below]);
+}
+
+floats regrouped(const floats& values, index_t groups)
+{
+    const index_t size = values.size();
+    const double step = static_cast<double>(size) / groups;
+    return floats::NullaryExpr(groups, [&](index_t k) {
+        if (step >= 1) {
+            const index_t first = std::lround(k * step);
+            return values.segment(first, std::lround((k + 1) * step) - first).mean();
+        }
+        return value_at(values, (k + 0.5) * step - 0.5);
+    });
 }
 
 index_t divisor_from(index_t size, index_t least)

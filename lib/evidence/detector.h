@@ -1,6 +1,6 @@
 #pragma once
 
-#include "noise/noise_model.h"
+#include "noise/observer.h"
 #include "stats/tail_law.h"
 
 namespace gr::kernelsense {
@@ -51,6 +51,13 @@ public:
     }
     //! The SNR, as a ratio, at which nine windows in ten pass `threshold`, or NaN if unknown.
     virtual double sensitivity(double /*threshold*/, bool /*faded*/) const { return NAN; }
+    //! How many times more than that a window needs, for its own noise. After statistic().
+    virtual double handicap(const observation& /*seen*/, const scratch& /*space*/) const
+    {
+        return 1;
+    }
+    //! Marks where the transmitter may lie, so that it is not learned as noise.
+    virtual void add_footprint(footprint& /*transmitters*/) const {}
 };
 
 } // namespace gr::kernelsense

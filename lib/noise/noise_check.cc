@@ -28,7 +28,19 @@ double level_db(const observation& seen)
     return decibels(seen.window.power / seen.noise.power.value_or(NAN));
 }
 
-bool is_too_quiet(double level_db) { return level_db <= too_quiet_db; }
+bool is_too_quiet(const observation& seen)
+{
+    return level_db(seen) - seen.noise.drift_db <= too_quiet_db;
+}
+
+bool has_steady_floor(const observation& seen)
+{
+    const noise_model& noise = seen.noise;
+    return noise.drifts && !seen.has_new_outline &&
+           (!noise.power ||
+            std::abs(decibels(std::exp((seen.log_colour - noise.usual_colour).mean()))) <
+                louder_db);
+}
 
 noise_check::noise_check(noise_recording& recording, const noise_model& noise, bool site_noise)
     : d_whole_band(recording.through().layout().is_whole_band()),
@@ -46,13 +58,16 @@ noise_check::noise_check(noise_recording& recording, const noise_model& noise, b
         d_limits[i] = std::max({ by_chance, site_noise ? least_peak_on_site : least_peak,
                                  1 + least_signal_share * parts });
     }
+    d_strongest_spur = std::max(least_signal_share, (d_limits[0] - 1) / d_parts[0]);
     if (noise.white) {
         return;
     }
 
     // What the noise itself does, in all but its rarest windows, is no departure from it.
     std::array<std::vector<double>, resolutions> recorded;
+    std::vector<double> strangest;
     replay(recording, noise, [&](const observation& seen) {
+        strangest.push_back(seen.strangest_line);
         const peak_ratios found = peaks(seen.whitened_psd);
         for (std::size_t i = 0; i < resolutions; ++i) {
             recorded[i].push_back(found[i]);
@@ -61,6 +76,7 @@ noise_check::noise_check(noise_recording& recording, const noise_model& noise, b
     for (std::size_t i = 0; i < resolutions; ++i) {
         d_limits[i] = std::max(d_limits[i], margin * quantile(recorded[i], peak_quantile));
     }
+    d_strongest_spur = std::max(d_strongest_spur, margin * quantile(strangest, peak_quantile));
 }
 
 noise_check::peak_ratios noise_check::peaks(const floats& whitened_psd) const
@@ -80,19 +96,30 @@ noise_check::peak_ratios noise_check::peaks(const floats& whitened_psd) const
 
 bool noise_check::is_louder(const observation& seen) const
 {
+    // Bursts that were blanked, or that made the window so uneven, may have been a signal.
+    constexpr double bursty = 4; // times the steady noise: a site's own impulses stay under it
+    constexpr double uneven = 1.5; // as a step of 8 dB in the middle would make it
+    if (1 - seen.window.blanked_share <= 1 / bursty || seen.window.unevenness >= uneven) {
+        return true;
+    }
     if (!seen.noise.power) {
         return false;
     }
+    const double limit_db = d_louder_db + seen.noise.drift_db;
     // A carrier at DC is removed with the receiver's offset, but it is power all the same.
     const double with_dc = decibels((seen.window.power + seen.window.dc_power) /
                                     (*seen.noise.power + seen.noise.dc_power));
-    return level_db(seen) >= d_louder_db || (d_whole_band && with_dc >= d_louder_db);
+    return level_db(seen) >= limit_db ||
+           (d_whole_band && with_dc >= std::max(limit_db, d_louder_db));
 }
 
 cause noise_check::departure(const observation& seen) const
 {
     if (is_louder(seen)) {
         return cause::louder;
+    }
+    if (seen.has_new_outline || seen.strangest_line > d_strongest_spur) {
+        return cause::shape;
     }
     const peak_ratios found = peaks(seen.whitened_psd);
     return std::equal(found.begin(), found.end(), d_limits.begin(), std::less_equal<>())

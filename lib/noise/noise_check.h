@@ -1,6 +1,6 @@
 #pragma once
 
-#include "noise/noise_model.h"
+#include "noise/observer.h"
 
 #include <array>
 
@@ -9,7 +9,9 @@ namespace gr::kernelsense {
 //! dB: a window's power over the noise's, or NaN if that is unknown.
 double level_db(const observation& seen);
 //! A window far under the noise's level has lost its gain or antenna, and cannot be judged.
-bool is_too_quiet(double level_db);
+bool is_too_quiet(const observation& seen);
+//! Whether the floor is within drift of the model's, whatever signals stand on it.
+bool has_steady_floor(const observation& seen);
 
 //! Tells `other` from `absent`: whether a window is plainly not the noise, in level or shape.
 class noise_check
@@ -31,6 +33,7 @@ private:
 
     bool d_whole_band;
     double d_louder_db;
+    double d_strongest_spur = 0; //!< over the noise's power: a stronger new line is a signal
     std::array<index_t, resolutions> d_parts{}; //!< finest first; each divides the one before
     peak_ratios d_limits{};
 };

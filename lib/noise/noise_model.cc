@@ -4,13 +4,8 @@
 #include "dsp/smoothing.h"
 #include "stats/laws.h"
 
-#include <volk/volk.h>
-
 namespace gr::kernelsense {
 namespace {
-
-constexpr double impulsive_kurtosis = 1.15; // times the Gaussian's; milder tails are left alone
-constexpr index_t spur_surroundings = 8;    // bins each side, whose median is a spur's floor
 
 //! The fourth moment of a window over that of Gaussian noise of the same power.
 double relative_kurtosis(sample_view samples)
@@ -31,21 +26,22 @@ double relative_kurtosis(sample_view samples)
 //! What is gathered from a recording's windows.
 struct noise_statistics {
     std::vector<double> powers;
+    std::vector<double> levels; //!< of the PSD, which has no impulses
     std::vector<double> dc_powers;
     double kurtosis = 0;
     doubles psd;
 
-    noise_statistics(noise_recording& recording, bool blank_impulses)
+    noise_statistics(noise_recording& recording)
         : psd(doubles::Zero(recording.through().layout().bins))
     {
         const double windows = recording.count();
-        recording.replay(blank_impulses, [&](const measurement& m) {
+        recording.replay([&](const measurement& m) {
             powers.push_back(m.power);
+            levels.push_back(std::max<double>(m.psd.mean(), least_float));
             dc_powers.push_back(m.dc_power);
-            kurtosis += blank_impulses ? 0 : relative_kurtosis(m.samples) / windows;
+            kurtosis += relative_kurtosis(m.samples) / windows;
             // Each window counts alike, whatever the gain was.
-            psd +=
-                m.psd.cast<double>() / (std::max<double>(m.psd.mean(), least_double) * windows);
+            psd += m.psd.cast<double>() / (levels.back() * windows);
         });
     }
 };
@@ -85,87 +81,114 @@ bool has_steady_level(const std::vector<double>& powers, double floats_each)
     return chi2_tail(powers.size() - 1.0, spread) > significance;
 }
 
-struct smoothed_psd {
-    doubles floor; //!< with the spurs in it
-    doubles spurs; //!< zero between them
-};
+//! Takes the lines out of a PSD that is a mean of so many periodograms.
+std::vector<spectral_line> take_spurs(doubles& psd, double averages,
+                                      const spectrum_layout& layout)
+{
+    constexpr index_t surroundings = 12; // slots each side, whose median is a spur's floor
+    constexpr double false_spur_chance = 0.02;
+    const index_t width = layout.bins / layout.slots;
+    const doubles slots = group_means(psd.cast<float>(), layout.slots).cast<double>();
+    const doubles floor = running_median(slots, surroundings).max(least_float);
+    std::vector<spectral_line> spurs =
+        find_lines((slots / floor).cast<float>(),
+                   line_limit(layout.slots, averages * width, false_spur_chance));
+    for (spectral_line& spur : spurs) {
+        spur.role = line_role::background;
+        psd.segment(spur.first * width, spur.size() * width) = floor[spur.peak];
+    }
+    return spurs;
+}
 
 //! Smooths as widely as precision asks, but keeps each detail that is beyond chance.
-smoothed_psd smooth(const doubles& psd, double averages)
+doubles smooth(const doubles& psd, double averages)
 {
     constexpr double wanted_averages = 2000; // on each side of a bin, for an error under 2%
     constexpr index_t finest_colour = 128;   // parts of the band, which smoothing must not blur
-    constexpr double spur_significance = 3e-5; // for each bin: about one false spur in a PSD
-    constexpr double least_spur = 1.25;        // times its floor; a lower one is harmless
     constexpr double detail_deviations = 4.5;
     constexpr double deepest_notch = 1e-9; // bounds the whitening
     const index_t widest =
         std::min(std::lround(wanted_averages / averages), psd.size() / finest_colour);
-    const doubles around = running_median(psd, std::max(widest, spur_surroundings));
-    const double by_chance = power_tail_point(averages, spur_significance);
-    const doubles spurs = (psd > std::max(least_spur, by_chance) * around).select(psd, 0);
-    const doubles rest = (spurs > 0).select(around, psd);
-    doubles estimate = running_mean(rest, widest);
+    doubles estimate = running_mean(psd, widest);
     for (index_t reach = widest / 4; reach > 0; reach /= 4) {
-        const doubles finer = running_mean(rest, reach);
+        const doubles finer = running_mean(psd, reach);
         const double limit = detail_deviations / std::sqrt(averages * (2 * reach + 1));
         estimate = ((finer / estimate).log().abs() > limit).select(finer, estimate);
     }
-    return { estimate.max(spurs).max(deepest_notch), spurs };
+    return estimate.max(deepest_notch);
 }
 
 } // namespace
 
 noise_model::noise_model(const spectrum_layout& layout)
-    : whitening(floats::Ones(layout.bins)), line_floor(whitening)
 {
+    set_whitening(floats::Ones(layout.bins), layout);
 }
 
 noise_model::noise_model(noise_recording& recording) : noise_model(recording.through().layout())
 {
+    const front_end& through = recording.through();
+    const spectrum_layout& layout = through.layout();
+    drifts = through.is_coherent() && !recording.is_ideal();
     if (recording.count() == 0) {
         return;
     }
-    const front_end& through = recording.through();
     windows = recording.count();
-    noise_statistics seen(recording, false);
-    impulsive = through.is_coherent() && seen.kurtosis > impulsive_kurtosis;
-    if (impulsive) {
-        seen.psd = noise_statistics(recording, true).psd;
-    }
+    noise_statistics seen(recording);
     dc_power = quantile(seen.dc_powers, 0.5);
 
-    const double averages = windows * through.layout().segments;
-    const double floats_each = through.kept_samples() * (through.layout().iq ? 2 : 1);
+    const double averages = windows * layout.segments;
+    const double floats_each = through.kept_samples() * (layout.iq ? 2 : 1);
     white = is_flat(seen.psd, averages) && is_gaussian(seen.kurtosis, windows * floats_each) &&
             has_steady_level(seen.powers, floats_each);
     power = white ? array_of(seen.powers).mean() : quantile(seen.powers, 0.5);
-    if (white) {
-        return;
+    if (!white) {
+        if (drifts) {
+            lines = take_spurs(seen.psd, averages, layout);
+        }
+        set_whitening(smooth(seen.psd, averages).inverse().cast<float>(), layout);
     }
-    constexpr double scalloping = 2.5; // a spur between two bins is this much above either
-    const smoothed_psd psd = smooth(seen.psd, averages);
-    const doubles spur_excess =
-        (psd.spurs - running_median(psd.floor, spur_surroundings)).max(0);
-    whitening = psd.floor.inverse().cast<float>();
-    line_floor = (scalloping * running_max(spur_excess, 1) + psd.floor).cast<float>();
+    if (drifts) {
+        const double level = quantile(seen.levels, 0.5);
+        usual_colour = floats::Constant(layout.parts, static_cast<float>(std::log(level)));
+    }
 }
 
-observation observe(const measurement& window, const noise_model& noise, floats& whitened_psd)
+void noise_model::set_whitening(floats to, const spectrum_layout& layout)
 {
-    whitened_psd.resize(window.psd.size());
-    volk_32f_x2_multiply_32f(whitened_psd.data(), window.psd.data(), noise.whitening.data(),
-                             whitened_psd.size());
-    return { window, noise, whitened_psd };
-}
-
-void replay(noise_recording& recording, const noise_model& noise,
-            const std::function<void(const observation&)>& visit, bool overlapping)
-{
-    floats whitened_psd;
-    recording.replay(
-        noise.impulsive, [&](const measurement& m) { visit(observe(m, noise, whitened_psd)); },
-        overlapping);
+    constexpr float scalloping = 2.5F; // a spur between two bins is this much above either
+    constexpr float harmless = 0.05F;  // of the floor: the leakage that a pilot's test can bear
+    constexpr float steadiest =
+        0.3F; // of a part: a stronger line is left out of the colour's fit
+    whitening = std::move(to);
+    line_floor = whitening.inverse();
+    const index_t width = layout.bins / layout.slots;
+    const index_t part_bins = layout.bins / layout.parts;
+    floats parts = group_means(line_floor, layout.parts);
+    for (const spectral_line& line : lines) {
+        const index_t bin = line.peak * width;
+        const double share =
+            line.role == line_role::signal ? 0 : line.power * width / part_bins;
+        parts[bin / part_bins] +=
+            std::min(static_cast<float>(share), steadiest) * line_floor[bin];
+    }
+    part_whitening = parts.inverse();
+    for (const spectral_line& line : lines) {
+        if (line.role != line_role::background) {
+            continue;
+        }
+        // All of it may be in any bin of the slots at its peak, and leaks from there.
+        const auto height = static_cast<float>(line.power * width);
+        const span top{ (line.peak - 1) * width, (line.peak + 2) * width };
+        const auto reach = static_cast<index_t>(std::sqrt(height / harmless) / pi);
+        for (index_t bin = std::max<index_t>(0, top.first - reach);
+             bin < std::min(layout.bins, top.end + reach); ++bin) {
+            const auto beyond =
+                static_cast<float>(std::max(top.first - bin, bin + 1 - top.end));
+            const auto share = static_cast<float>(beyond > 0 ? std::pow(pi * beyond, -2) : 1);
+            line_floor[bin] += scalloping * share * height / whitening[bin];
+        }
+    }
 }
 
 } // namespace gr::kernelsense

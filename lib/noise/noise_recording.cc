@@ -4,7 +4,7 @@ namespace gr::kernelsense {
 
 noise_recording::noise_recording(const noise_source& noise, const front_end& through,
                                  double sample_rate)
-    : d_front_end(through)
+    : d_front_end(through), d_is_ideal(noise.from == noise_source::origin::white)
 {
     if (!noise.samples) {
         return;
@@ -32,14 +32,12 @@ noise_recording::noise_recording(const noise_source& noise, const front_end& thr
         count(), least_noise_windows);
 }
 
-void noise_recording::replay(bool blank_impulses,
-                             const std::function<void(const measurement&)>& visit,
+void noise_recording::replay(const std::function<void(const measurement&)>& visit,
                              bool overlapping)
 {
     const std::size_t window = d_front_end.window();
     const auto play = [&](std::size_t start) {
-        const measurement m =
-            d_front_end.measure(d_samples.slice(start, window), blank_impulses, *d_scratch);
+        const measurement m = d_front_end.measure(d_samples.slice(start, window), *d_scratch);
         if (m.fault == cause::none) {
             visit(m);
         }

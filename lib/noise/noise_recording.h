@@ -15,13 +15,19 @@ public:
 
     const front_end& through() const { return d_front_end; }
     std::size_t count() const { return d_starts.size(); }
+    //! It is noise="white", and not merely unknown.
+    bool is_ideal() const { return d_is_ideal; }
     sample_view samples() const { return d_samples; }
+    sample_view window(std::size_t i) const
+    {
+        return d_samples.slice(d_starts[i], d_front_end.window());
+    }
     //! Measures each window, and with `overlapping` those half-way between them too.
-    void replay(bool blank_impulses, const std::function<void(const measurement&)>& visit,
-                bool overlapping = false);
+    void replay(const std::function<void(const measurement&)>& visit, bool overlapping = false);
 
 private:
     const front_end& d_front_end;
+    bool d_is_ideal;
     std::optional<front_end::scratch> d_scratch;
     sample_view d_samples;
     std::vector<std::size_t> d_starts;

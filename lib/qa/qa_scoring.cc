@@ -29,7 +29,7 @@ class first_sample_feature : public feature
         }
         identity identify(const observation& seen, const scratch& /*space*/) const override
         {
-            return { seen.window.samples.data[1] < 10 };
+            return { seen.window.samples.data[1] < 4 };
         }
     };
 
@@ -168,10 +168,10 @@ class qa_scoring : public CppUnit::TestFixture
         };
         iq_samples click = coloured_noise(window, d_random);
         iq_samples carrier = with_tone(click, 0.2, 1);
-        click[0] = 8;
+        click[0] = 4; // not so large that it is blanked
         CPPUNIT_ASSERT(judged(click).verdict == state::present);
         CPPUNIT_ASSERT(judged(carrier).verdict == state::present);
-        carrier[0] = { 0, 12 }; // detected by one kind, and plainly wrong to the other
+        carrier[0] = { 0, 5 }; // detected by one kind, and plainly wrong to the other
         CPPUNIT_ASSERT(judged(carrier).reason.kind == cause::mismatch);
     }
 

@@ -119,4 +119,23 @@ double template_test::sensitivity(double neg_log_p, bool faded) const
     return least;
 }
 
+double template_test::sensitivity_in(const observation& seen, const scratch& space,
+                                     double neg_log_p) const
+{
+    double least = NAN;
+    for (std::size_t i = 0; i < d_detectors.size(); ++i) {
+        const detector& method = *d_detectors[i].method;
+        least = std::fmin(least, method.sensitivity(threshold(i, neg_log_p), false) *
+                                     method.handicap(seen, *space[i]));
+    }
+    return least;
+}
+
+void template_test::add_footprint(footprint& transmitters) const
+{
+    for (const calibrated_detector& d : d_detectors) {
+        d.method->add_footprint(transmitters);
+    }
+}
+
 } // namespace gr::kernelsense

@@ -40,6 +40,10 @@ public:
     double threshold(std::size_t feature, double neg_log_p) const;
     //! The SNR, as a ratio, that its most sensitive feature needs for that, or NaN if unknown.
     double sensitivity(double neg_log_p, bool faded) const;
+    //! The same for a steady signal, in the noise of one window.
+    double sensitivity_in(const observation& seen, const scratch& space,
+                          double neg_log_p) const;
+    void add_footprint(footprint& transmitters) const;
 
 private:
     struct calibrated_detector {

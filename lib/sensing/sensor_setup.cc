@@ -1,5 +1,5 @@
-#include "base/parallel.h"
-#include "sensing/window_judge.h"
+#include "sensing/tracking_judge.h"
+#include "stats/laws.h"
 
 #include <gnuradio/kernelsense/sensing.h>
 
@@ -23,19 +23,40 @@ void require_suited(const noise_source& noise, double sample_rate, bool iq)
         rate, sample_rate);
 }
 
+//! Whitening would hide a transmitter that is in the recording, so a sensor that has no
+//! recording seeks it there.
+void require_unseen_in(const noise_recording& recording, const noise_model& recorded,
+                       const std::vector<signal_template>& templates, sensing_settings settings)
+{
+    constexpr double pfa = 1e-4;
+    constexpr double stray_share = 0.1; // of the windows: so few leave the whitening unharmed
+    constexpr double significance = 0.01;
+    constexpr std::size_t most_windows = 64;
+    settings.calibration_effort = 0;
+    noise_recording none(noise_source::automatic(), recording.through(), settings.sample_rate);
+    noise_model only_spurs(none); // which a recording is there to name
+    only_spurs.lines = recorded.lines;
+    tracking_judge judge(templates, settings, none, only_spurs);
+    const std::size_t count = std::min(recording.count(), most_windows);
+    std::vector<decision> decisions;
+    for (std::size_t i = 0; i < count; ++i) {
+        judge(recording.window(i * recording.count() / count), pfa, decisions);
+    }
+    const auto is_seen = [](const decision& d) {
+        return d.verdict == state::present && !d.pilot_only;
+    };
+    const auto seen = std::count_if(decisions.begin(), decisions.end(), is_seen);
+    require<unusable_noise>(binomial_tail(count, stray_share, seen) > significance,
+                            "the noise recording holds the transmitter, in {} of {} windows: "
+                            "record the noise with the "
+                            "transmitter off, or use none, with \"auto\"",
+                            seen, count);
+}
+
 } // namespace
 
-struct sensor_setup::calibrated {
-    calibrated(const std::vector<signal_template>& templates, const sensing_settings& settings,
-               noise_recording& recording)
-        : noise(recording), judge(templates, { settings, recording, noise }), scratch(1)
-    {
-        scratch[0] = std::make_unique<window_judge::scratch>(judge);
-    }
-
-    noise_model noise;
-    const window_judge judge;
-    std::vector<std::unique_ptr<window_judge::scratch>> scratch; //!< for each thread
+struct sensor_setup::calibrated : tracking_judge {
+    using tracking_judge::tracking_judge;
 };
 
 sensor_setup::sensor_setup(std::vector<signal_template> templates, noise_source noise,
@@ -61,8 +82,22 @@ sensor_setup::sensor_setup(std::vector<signal_template> templates, noise_source 
     // Part of a channel may be watched with no template, for its level and shape alone.
     if ((!d_templates.empty() || settings.band) && !d_noise.is_awaited()) {
         const front_end through(settings, needs_of(d_templates), iq);
-        noise_recording recording(d_noise, through, settings.sample_rate);
-        d_calibrated = std::make_unique<calibrated>(d_templates, settings, recording);
+        require(
+            through.is_coherent() || d_noise.from != noise_source::origin::automatic,
+            "the {} method takes a receiver's colour for a signal, so it needs noise: give a "
+            "recording with the transmitter off, \"stream\" if the band is quiet at first, or "
+            "\"white\" for simulations",
+            d_templates.empty() ? "" : name_of(d_templates[0].how()));
+        // A site adds colour even to a receiver that has none.
+        const bool has_colour =
+            settings.site_noise && d_noise.from == noise_source::origin::white;
+        noise_recording recording(has_colour ? noise_source::automatic() : d_noise, through,
+                                  settings.sample_rate);
+        const noise_model start(recording);
+        d_calibrated = std::make_unique<calibrated>(d_templates, settings, recording, start);
+        if (start.drifts && !start.white && !d_templates.empty()) {
+            require_unseen_in(recording, start, d_templates, settings);
+        }
     }
 }
 
@@ -84,41 +119,36 @@ void sensor_setup::set_pfa(double pfa)
 
 double sensor_setup::sensitivity_db(bool faded) const
 {
-    return d_calibrated ? d_calibrated->judge.sensitivity_db(d_settings.pfa, faded) : NAN;
+    return d_calibrated ? d_calibrated->sensitivity_db(d_settings.pfa, faded) : NAN;
 }
 
-decision sensor_setup::judge(sample_view window, std::size_t worker)
+void sensor_setup::restart_tracking()
 {
-    if (!d_calibrated) {
-        decision d;
-        d.reason = d_templates.empty() ? cause::no_template : cause::not_calibrated;
-        return d;
+    if (d_calibrated) {
+        d_calibrated->restart();
     }
-    auto& [noise, judge, scratch] = *d_calibrated;
-    if (!scratch[worker]) {
-        scratch[worker] = std::make_unique<window_judge::scratch>(judge);
-    }
-    return judge(window, noise, d_settings.pfa, *scratch[worker]);
 }
 
 decision sensor_setup::judge(sample_view window)
 {
     require(window.size == d_window && window.iq == d_iq, "a window is {} {} samples", d_window,
             kind_of(d_iq));
-    return judge(window, 0);
+    return judge_each(window)[0];
 }
 
 std::vector<decision> sensor_setup::judge_each(sample_view windows)
 {
     require(windows.size % d_window == 0 && windows.iq == d_iq,
             "expected whole windows of {} {} samples", d_window, kind_of(d_iq));
-    if (d_calibrated && d_calibrated->scratch.size() < threads()) {
-        d_calibrated->scratch.resize(threads());
+    std::vector<decision> decisions;
+    decisions.reserve(windows.size / d_window);
+    if (d_calibrated) {
+        (*d_calibrated)(windows, d_settings.pfa, decisions);
+    } else {
+        decision d;
+        d.reason = d_templates.empty() ? cause::no_template : cause::not_calibrated;
+        decisions.resize(windows.size / d_window, d);
     }
-    std::vector<decision> decisions(windows.size / d_window);
-    in_parallel(decisions.size(), [&](std::size_t i, std::size_t worker) {
-        decisions[i] = judge(windows.slice(i * d_window, d_window), worker);
-    });
     return decisions;
 }
 

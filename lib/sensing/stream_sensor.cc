@@ -77,33 +77,53 @@ void stream_sensor::push(sample_view samples, std::vector<decision>& decisions)
             d_setup.iq() ? "IQ" : "real");
     const std::size_t window = d_setup.window();
     cut_into(window, samples, d_partial, [&](sample_view windows) {
-        for (; d_collection && windows.size > 0;
-             windows = windows.slice(window, windows.size - window)) {
-            decisions.push_back(
-                placed(fault().empty() ? collect_noise(windows.slice(0, window)) : decision()));
-        }
-        for (decision& d : d_setup.judge_each(windows)) {
-            decisions.push_back(placed(std::move(d)));
+        while (windows.size > 0) {
+            const std::size_t judged = window * judge_some(windows, decisions);
+            windows = windows.slice(judged, windows.size - judged);
         }
     });
 }
 
-reason stream_sensor::fault() const
+std::size_t stream_sensor::judge_some(sample_view windows, std::vector<decision>& decisions)
+{
+    const std::size_t window = d_setup.window();
+    if (reason broken = fault(d_next_start); !broken.empty()) {
+        decisions.push_back(placed(invalid_because(std::move(broken))));
+        return 1;
+    }
+    const std::optional<double> tuning = d_timeline.frequency_at(d_next_start);
+    if (const auto before = std::exchange(d_tuning, tuning);
+        before && tuning && !same_tuning(*tuning, *before, d_setup.settings().sample_rate)) {
+        d_setup.restart_tracking();
+    }
+    if (d_collection) {
+        decisions.push_back(placed(collect_noise(windows.slice(0, window))));
+        return 1;
+    }
+    std::size_t size = window;
+    while (size < windows.size && fault(d_next_start + size).empty() &&
+           d_timeline.frequency_at(d_next_start + size) == tuning) {
+        size += window;
+    }
+    for (decision& d : d_setup.judge_each(windows.slice(0, size))) {
+        decisions.push_back(placed(std::move(d)));
+    }
+    return size / window;
+}
+
+reason stream_sensor::fault(std::uint64_t start) const
 {
     const auto [length, hop] = d_frames;
     if (hop > length && !d_setup.templates().empty() &&
-        (!d_setup.reads_only(length, hop) || d_next_start % hop != 0)) {
+        (!d_setup.reads_only(length, hop) || start % hop != 0)) {
         return { cause::frames_skip_samples,
                  "use the template's frame and hop, and a window of whole hops" };
     }
-    return d_timeline.fault(d_next_start, d_next_start + d_setup.window());
+    return d_timeline.fault(start, start + d_setup.window());
 }
 
 decision stream_sensor::placed(decision d)
 {
-    if (reason broken = fault(); !broken.empty()) {
-        d = invalid_because(std::move(broken));
-    }
     const std::uint64_t start = d_next_start;
     d_next_start += d_setup.window();
     d.start = start;

@@ -1,5 +1,6 @@
 #include "sensing/window_judge.h"
 
+#include "noise/overload.h"
 #include "stats/laws.h"
 
 namespace gr::kernelsense {
@@ -34,6 +35,15 @@ void describe_match(const candidate& best, decision& d)
     }
 }
 
+//! Clipping does not spoil the signal that causes it, but a far weaker match may be its
+//! product.
+bool may_be_distortion(const observation& seen, const decision& d)
+{
+    const measurement& m = seen.window;
+    const double matched = std::isnan(d.snr_db) ? 0 : m.floor * power_ratio(d.snr_db);
+    return matched < most_distortion(m.clipped) * m.strong_power;
+}
+
 } // namespace
 
 front_end_needs needs_of(const std::vector<signal_template>& templates)
@@ -48,7 +58,8 @@ front_end_needs needs_of(const std::vector<signal_template>& templates)
 }
 
 window_judge::window_judge(const std::vector<signal_template>& templates, const calibration& c)
-    : d_front_end(c.through()), d_noise_check(c.recording, c.noise, c.settings.site_noise)
+    : d_front_end(c.through()), d_site_noise(c.settings.site_noise), d_transmitters(c.layout()),
+      d_noise_check(c.recording, c.noise, c.settings.site_noise)
 {
     const double effort = c.settings.calibration_effort;
     for (const signal_template& t : templates) {
@@ -57,10 +68,12 @@ window_judge::window_judge(const std::vector<signal_template>& templates, const 
         own.calibration_effort =
             std::max(effort / templates.size(), std::min(effort, effort_for_one_of_many));
         d_tests.emplace_back(t, calibration{ own, c.recording, c.noise });
+        d_tests.back().add_footprint(d_transmitters);
     }
 }
 
-window_judge::scratch::scratch(const window_judge& owner) : measuring(owner.d_front_end)
+window_judge::scratch::scratch(const window_judge& owner)
+    : measuring(owner.d_front_end), observe(owner.layout(), owner.d_site_noise)
 {
     for (const template_test& test : owner.d_tests) {
         tests.push_back(test.make_scratch());
@@ -79,21 +92,35 @@ double window_judge::sensitivity_db(double pfa, bool faded) const
 }
 
 decision window_judge::operator()(sample_view window, const noise_model& noise, double pfa,
-                                  scratch& space) const
+                                  scratch& space, noise_sample* sample) const
 {
     decision d;
-    const measurement measured = d_front_end.measure(window, noise.impulsive, space.measuring);
+    noise_sample unwanted;
+    noise_sample& taught = sample != nullptr ? *sample : unwanted;
+    taught.is_valid = false;
+    const measurement measured = d_front_end.measure(window, space.measuring);
     if (measured.fault != cause::none) {
         d.reason = measured.fault;
         return d;
     }
-    const observation seen = observe(measured, noise, space.whitened_psd);
+    const observation seen = space.observe(measured, noise, d_transmitters,
+                                           taught.wants_slots ? &taught.slots : nullptr);
+    d.clipped = measured.clipped;
     d.level_db = level_db(seen);
-    if (is_too_quiet(d.level_db)) {
+    if (is_too_quiet(seen)) {
         d.reason = cause::too_quiet;
         return d;
     }
+    detect(seen, pfa, space, d);
+    taught.is_valid = d.reason.kind != cause::not_finite;
+    taught.is_steady = has_steady_floor(seen);
+    taught.log_colour = seen.log_colour;
+    return d;
+}
 
+void window_judge::detect(const observation& seen, double pfa, scratch& space,
+                          decision& d) const
+{
     const double needed = needed_neg_log_p(pfa);
     double highest = 0;
     candidate best;
@@ -102,8 +129,11 @@ decision window_judge::operator()(sample_view window, const noise_model& noise, 
         if (!std::isfinite(c.detected.statistic)) {
             d.statistic = c.detected.statistic;
             d.reason = cause::not_finite;
-            return d;
+            return;
         }
+        // Of several templates, the least sensitive says what `absent` rules out.
+        d.sensitivity_db = std::fmax(
+            d.sensitivity_db, decibels(c.test->sensitivity_in(seen, space.tests[i], needed)));
         highest = std::max(highest, c.detected.neg_log_p);
         if (c.detected.neg_log_p > needed) {
             const identity found = c.test->identify(seen, space.tests[i], c.detected);
@@ -120,11 +150,15 @@ decision window_judge::operator()(sample_view window, const noise_model& noise, 
     }
     if (best.identified) {
         describe_match(best, d);
+        if (may_be_distortion(seen, d)) {
+            d.verdict = state::invalid;
+            d.reason = cause::overload;
+            d.match.clear();
+        }
     } else {
         d.reason = highest > needed ? cause::mismatch : d_noise_check.departure(seen);
         d.verdict = d.reason.empty() ? state::absent : state::other;
     }
-    return d;
 }
 
 } // namespace gr::kernelsense

@@ -63,12 +63,36 @@ void row_dots(rows_view<T> a, const T* shift, rows_view<T> b, T* out);
 //! Does nothing but multiply-adds of floats, to show the machine's peak. Returns how many.
 double multiply_adds(std::size_t rounds);
 
+struct totals {
+    std::array<float, 2> even_and_odd;
+    float lowest;
+    float highest;
+};
+
 //! Unlike VOLK's, these sums round alike wherever the values lie in memory.
-std::array<float, 2> even_and_odd_sums(const float* values, std::size_t count);
+totals totals_of(const float* values, std::size_t count);
+
+float highest(const float* values, std::size_t count);
+
+constexpr std::size_t energy_block = 32;
+
+//! Writes whole blocks of values less these two in turn, and each block's sum of squares.
+//! Returns how many of the values are at one of the `rails`.
+std::size_t center_blocks(const float* values, std::size_t blocks,
+                          std::array<float, 2> even_and_odd, std::array<float, 2> rails,
+                          float* out, float* energies);
+
+//! Writes values * weights * a gain that goes in a straight line along row i, from gains[i] to
+//! gains[i + 1]. The rows must follow each other with no gap. Returns the highest result.
+float scale_by_ramps(rows_view<float> values, const float* weights, const float* gains,
+                     float* out);
 
 //! Writes the values less these two in turn. Returns the sum of the results' squares.
 float subtract_and_square(const float* values, std::size_t count,
                           std::array<float, 2> even_and_odd, float* out);
+
+//! out = the sum over orthonormal rows of each times its dot product with the values.
+void project(rows_view<float> basis, const float* values, float* out);
 
 //! The rows must follow each other with no gap.
 void row_means(rows_view<float> rows, float* out);

@@ -28,6 +28,8 @@ std::string name_of(state s);
     X(snr_db, double, NAN, "dB: signal over noise, both in the whole band that is judged") \
     X(offset, double, NAN, "Hz: the carrier's shift from where the template has it") \
     X(level_db, double, NAN, "dB: the window's power over the noise recording's") \
+    X(sensitivity_db, double, NAN, "dB: the SNR at which nine such windows in ten find the transmitter") \
+    X(clipped, double, NAN, "the share of I and Q values that an overload clipped") \
     X(pilot_only, bool, false, "the match rests on a lone pilot") \
     X(match, std::string, {}, "the name of the template that fits best")
 

@@ -14,6 +14,7 @@ namespace gr::kernelsense {
     X(not_finite, "not finite") \
     X(silence, "silence") \
     X(too_quiet, "too quiet") \
+    X(overload, "overload") \
     X(overflow, "overflow") \
     X(gap, "gap") \
     X(time_jump, "time jump") \

@@ -26,20 +26,21 @@ public:
 
     //! Moves the threshold along the null laws that it has, with no new calibration.
     void set_pfa(double pfa);
-    //! Judges one whole window, leaving its place and time for the caller to fill in.
+    //! Judges one whole window, and learns the noise from it. Its place and time are left for
+    //! the caller to fill in.
     decision judge(sample_view window);
     //! The same for a run of whole windows, on as many threads as set_threads() allows.
     std::vector<decision> judge_each(sample_view windows);
     //! The SNR in dB at which the first template is found in nine windows of ten, steady or in
     //! Rayleigh fading. NaN for methods other than spectral.
     double sensitivity_db(bool faded) const;
+    //! Forgets what it has learned from the windows so far, as it must after a retune.
+    void restart_tracking();
     //! Frees the noise recording, which only a later calibration would need.
     void forget_noise() { d_noise.samples.reset(); }
 
 private:
     struct calibrated;
-
-    decision judge(sample_view window, std::size_t worker);
 
     std::vector<signal_template> d_templates;
     noise_source d_noise;
@@ -85,8 +86,10 @@ private:
         bool is_retry = false;
     };
 
-    //! Why the next window cannot be judged, if it cannot.
-    reason fault() const;
+    //! Why the window at this sample cannot be judged, if it cannot.
+    reason fault(std::uint64_t start) const;
+    //! Judges the first of these windows, and those after it that are alike. Returns how many.
+    std::size_t judge_some(sample_view windows, std::vector<decision>& decisions);
     //! Gives the next window's decision its place and time, and moves on.
     decision placed(decision d);
     decision collect_noise(sample_view window);
@@ -98,6 +101,7 @@ private:
     std::optional<std::string> d_refusal;
     std::pair<std::size_t, std::size_t> d_frames{ 1, 1 };
     std::uint64_t d_next_start = 0;
+    std::optional<double> d_tuning; //!< of the last window that was judged
     sensing_counters d_counters;
 };
 

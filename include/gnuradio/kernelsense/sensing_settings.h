@@ -13,15 +13,17 @@ constexpr double default_pfa = 0.01;
 //! Throws std::invalid_argument unless a sensor can keep to this false-alarm probability.
 void require_pfa(double pfa);
 
-//! Where a sensor learns its receiver's noise, with the transmitter off.
+//! Where a sensor learns its receiver's noise.
 struct noise_source {
-    enum class origin { white, recording, stream };
+    enum class origin { white, recording, stream, automatic };
 
     origin from = origin::white;
     //! For `stream`, these are null until the sensor has collected them.
     std::shared_ptr<const sample_buffer> samples;
     std::optional<double> sample_rate;
 
+    //! From the samples that it judges, in which the transmitter may be on from the start.
+    static noise_source automatic() { return { origin::automatic, nullptr, {} }; }
     //! White Gaussian noise of unknown power, for simulations.
     static noise_source white() { return {}; }
     //! The start of the stream itself, for users who know that the band is quiet.
@@ -60,8 +62,8 @@ struct sensing_settings {
     double channel_offset = 0;
     //! The part of the stream to judge, in Hz from its centre, if not all of it. Likewise.
     std::optional<std::pair<double, double>> band;
-    //! Set if the noise was recorded without the antenna: smooth colour and up to 3 dB more
-    //! level are then put down to the site, not to a transmitter.
+    //! Set if the noise was recorded without the antenna: up to 5 dB of smooth colour and 3 dB
+    //! more level are then put down to the site, not to a transmitter.
     bool site_noise = false;
     std::uint64_t seed = 0;
     //! The share of the usual simulation that fixes a spectral threshold. Less is quicker to

@@ -7,8 +7,6 @@
 namespace gr::kernelsense {
 namespace {
 
-constexpr int site_colour_order = 6; // follows an antenna's response, but not a channel's edge
-
 //! What no cell may exceed, so that a tone or a neighbour cannot sway a match.
 floats cell_caps(const spectral_plan& plan, const floats& variance, bool site_noise)
 {
@@ -42,18 +40,28 @@ float censored_level(const floats& cells, const floats& weights, const floats& c
 
 spectral_detector::spectral_detector(const template_header& header, const signature& s,
                                      const calibration& c)
-    : d_layout(c.layout()), d_plan(header, s, c), d_site_noise(c.settings.site_noise),
-      d_variance(measure_variance(c)),
+    : d_layout(c.layout()), d_plan(header, s, c), d_footprint(d_plan),
+      d_site_noise(c.settings.site_noise), d_variance(measure_variance(c)),
       d_level_weights(d_variance.inverse() / d_variance.inverse().sum()),
       d_to_score((static_cast<float>(d_plan.cell_count()) / d_variance).sqrt()),
       d_cap(cell_caps(d_plan, d_variance, d_site_noise)),
       d_pilot_penalty(
           (d_variance / static_cast<float>(quantile(d_variance, 0.5))).max(1).sqrt()),
-      d_discriminant(d_plan, d_variance, d_site_noise ? site_colour_order : 0)
+      d_discriminant(d_plan, d_variance)
 {
-    if (c.noise.power) {
+    if (d_plan.colour_order > 0) {
+        d_colour_basis = polynomial_basis(floats::Ones(d_layout.parts), d_plan.colour_order);
+    }
+    d_part_weights = regrouped(d_plan.shape.square(), d_layout.parts) + least_float;
+    if (!d_plan.pilots.empty()) { // which are found first
+        d_part_weights.setZero();
+        d_part_weights[d_plan.pilots[0].position * d_layout.parts / (2 * d_layout.bins)] = 1;
+    }
+    d_part_weights /= d_part_weights.sum();
+    if (!c.noise.white) {
         measure_shape_spread(c);
     }
+    d_sensitivity = spectral_sensitivity(d_plan, d_discriminant, deflection(), false);
 }
 
 floats spectral_detector::measure_variance(const calibration& c) const
@@ -65,7 +73,7 @@ floats spectral_detector::measure_variance(const calibration& c) const
     replay(c.recording, c.noise, [&](const observation& seen) {
         const floats cells = cells_of(seen);
         variance += (cells / cells.mean() - 1).square().cast<double>() *
-                    (d_plan.cell_count() / c.noise.windows);
+                    (d_plan.cell_count() / (c.noise.windows * seen.window.unevenness));
     });
     // A variance is hard to measure, so a cell takes the median of its neighbours' unless its
     // own is higher beyond chance. 2 + 6 / n is the variance of a Gamma variable's square.
@@ -85,18 +93,13 @@ void spectral_detector::measure_shape_spread(const calibration& c)
 {
     const double windows = c.noise.windows;
     window_terms terms(*this);
-    std::vector<double> levels;
     double variance = 0;
     replay(c.recording, c.noise, [&](const observation& seen) {
         variance += discriminate(seen, terms).square().mean() / windows;
-        levels.push_back(terms.level);
     });
-    d_level_over_power = quantile(levels, 0.5) / *c.noise.power;
     // The recording's own error shifts every later window alike, which counts as variance.
-    if (!c.noise.white) {
-        d_shape_scale = static_cast<float>(
-            1 / std::sqrt(std::max(1.0, variance) * (windows + 1) / (windows - 1)));
-    }
+    d_shape_scale = static_cast<float>(
+        1 / std::sqrt(std::max(1.0, variance) * (windows + 1) / (windows - 1)));
 }
 
 spectral_detector::window_terms::window_terms(const spectral_detector& owner)
@@ -131,14 +134,14 @@ floats spectral_detector::cells_of(const observation& seen) const
 const floats& spectral_detector::discriminate(const observation& seen, window_terms& t) const
 {
     t.cells = cells_of(seen);
+    d_footprint.remove_strangers(seen, t.cells);
     t.level = censored_level(t.cells, d_level_weights, d_cap);
-    t.scores = ((t.cells / t.level).min(d_cap) - 1) * d_to_score;
-    if (d_site_noise) {
-        constexpr float least_colour = 0.5F; // a polynomial can swing too low beside a signal
-        const floats smooth = d_discriminant.nuisance_part(t.scores);
-        t.colour = (1 + smooth / d_to_score).max(least_colour);
-        t.scores = (t.scores - smooth) / t.colour;
+    const auto spread = static_cast<float>(std::sqrt(seen.window.unevenness));
+    t.scores = (t.cells * (1 / t.level) - 1).min((d_cap - 1) * spread) * d_to_score;
+    if (d_plan.colour_order > 0) {
+        d_discriminant.divide_by_colour(t.scores, d_to_score, t.colour);
     }
+    t.scores *= 1 / spread;
     if (d_plan.fills_band) {
         // Another signal roughens the PSD, and would match a ripple by chance. So the scores'
         // mean square is held to what noise and its sampling error can reach.
@@ -149,6 +152,42 @@ const floats& spectral_detector::discriminate(const observation& seen, window_te
         t.scores /= std::sqrt(std::max(1.0F, t.scores.square().mean() / allowed));
     }
     return d_discriminant(t.scores, t.discriminant);
+}
+
+void spectral_detector::update_bias(const noise_model& noise, window_terms& t) const
+{
+    t.bias_revision = noise.revision;
+    t.bias = {};
+    // A signal that fills the band leaves nowhere to measure the receiver's own ripple.
+    if (noise.ripple.size() > 0 && deflection() > 0 && !d_plan.fills_band) {
+        const floats cells = regrouped(noise.ripple, d_plan.cells);
+        const float level = censored_level(cells, d_level_weights, d_cap);
+        t.bias = { d_plan, d_discriminant, (cells / level - 1) * d_to_score, noise,
+                   t.discriminant };
+    }
+}
+
+void spectral_detector::add_tall_humps(const observation& seen, floats& shape) const
+{
+    constexpr double flank = 1.2;      // widths from its middle
+    constexpr double deviations = 5;   // of the colour's error
+    constexpr float own_ripple = 0.2F; // of the log colour, where no recording has removed it
+    const floats& logs = seen.log_colour;
+    const double bins = d_plan.cell_count() * d_plan.width;
+    const double allowed = seen.widest_drift + (seen.noise.power ? 0 : own_ripple) +
+                           deviations * std::sqrt(seen.window.unevenness / (flank * 2 * bins));
+    if (logs.maxCoeff() - logs.minCoeff() <= allowed) {
+        return;
+    }
+    const double parts_in_cell = static_cast<double>(logs.size()) / d_plan.cells;
+    for (index_t i = 0; i < shape.size(); ++i) {
+        const index_t middle = (d_plan.middle + d_plan.cell_shifts[i]) % d_plan.cells;
+        const auto at = [&](double widths) {
+            return value_at(logs, (middle + 0.5 + widths * d_plan.width) * parts_in_cell - 0.5);
+        };
+        const double height = at(0) - std::max(at(-flank), at(flank));
+        shape[i] += static_cast<float>(std::max(0.0, height - allowed) * std::sqrt(bins));
+    }
 }
 
 void spectral_detector::measure_pilots(const observation& seen, window_terms& t) const
@@ -163,25 +202,49 @@ void spectral_detector::measure_pilots(const observation& seen, window_terms& t)
             (probe++)->add_powers(seen.window.spectra, d_layout, out);
             out += range.count;
         }
+        // The level changes little within a cell, so it is found once for each.
         const index_t position = d_plan.pilots[pilot].position;
-        const float level =
-            t.level * (d_site_noise ? t.colour[position / (2 * d_plan.cell_bins)] : 1);
+        const index_t cell_steps = 2 * d_plan.cell_bins;
+        index_t cell_end = 0;
+        float gain = 0;
         for (index_t i = 0; i < t.pilot_powers.cols(); ++i) {
             const index_t step = position + d_plan.offsets[i];
-            const bool in_view = step >= 0 && step < 2 * d_layout.bins - 1;
-            powers[i] *= in_view ? 2 /
-                                       ((floor[step / 2] + floor[(step + 1) / 2]) *
-                                        d_pilot_penalty[step / 2 / d_plan.cell_bins]) /
-                                       level
-                                 : 0;
+            if (step < 0 || step >= 2 * d_layout.bins - 1) {
+                powers[i] = 0;
+                continue;
+            }
+            if (step >= cell_end) {
+                const index_t cell = step / cell_steps;
+                cell_end = (cell + 1) * cell_steps;
+                gain = 2 / (d_pilot_penalty[cell] * t.level * colour_at(cell, seen, t));
+            }
+            powers[i] *= gain / (floor[step / 2] + floor[(step + 1) / 2]);
         }
     }
+}
+
+float spectral_detector::colour_at(index_t cell, const observation& seen,
+                                   const window_terms& t) const
+{
+    const double place = (cell + 0.5) * d_layout.parts / d_plan.cells - 0.5;
+    return std::exp(value_at(seen.log_colour, place)) *
+           (d_plan.colour_order > 0 ? t.colour[cell] : 1);
 }
 
 double spectral_detector::statistic(const observation& seen, scratch& space) const
 {
     auto& terms = static_cast<window_terms&>(space);
-    terms.shape = discriminate(seen, terms) * d_shape_scale;
+    if (terms.bias_revision != seen.noise.revision) {
+        update_bias(seen.noise, terms);
+    }
+    terms.shape = discriminate(seen, terms);
+    if (terms.bias.wall > 0) {
+        terms.shape -= terms.bias.by_shift;
+    }
+    if (d_plan.colour_order > 0 && d_plan.is_narrow()) {
+        add_tall_humps(seen, terms.shape);
+    }
+    terms.shape *= d_shape_scale;
     measure_pilots(seen, terms);
     return terms.ratio(terms.shape, terms.pilot_powers);
 }
@@ -193,7 +256,26 @@ tail_law spectral_detector::null_law(const calibration& c) const
 
 double spectral_detector::sensitivity(double threshold, bool faded) const
 {
-    return spectral_sensitivity(d_plan, d_discriminant, deflection(), threshold, faded);
+    return faded
+               ? spectral_sensitivity(d_plan, d_discriminant, deflection(), true).at(threshold)
+               : d_sensitivity.at(threshold);
+}
+
+double spectral_detector::handicap(const observation& seen, const scratch& space) const
+{
+    // With no pilot, a steady signal must also stand above the receiver's ripple.
+    const double wall = static_cast<const window_terms&>(space).bias.wall * d_shape_scale;
+    const double unsteady =
+        std::max(std::sqrt(seen.window.unevenness),
+                 d_plan.pilots.empty() && wall > 0 ? wall / deflection() : 1);
+    if (d_plan.frequency_agile || !seen.noise.drifts) {
+        return unsteady;
+    }
+    const floats& logs = seen.log_colour;
+    // The mean of the colour, to second order, over the colour where the signal is.
+    const float mean = logs.mean();
+    return unsteady * std::exp((logs * d_part_weights).sum() - mean) /
+           (1 + (logs - mean).square().mean() / 2);
 }
 
 } // namespace gr::kernelsense

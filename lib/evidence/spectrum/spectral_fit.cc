@@ -40,10 +40,11 @@ std::vector<region> regions_of(const Mask& chosen, const floats& weight, index_t
 } // namespace
 
 spectral_fit::spectral_fit(const spectral_plan& plan, const floats& cells, index_t shift,
-                           std::optional<double> known_floor, bool site_noise)
+                           std::optional<double> known_floor, bool site_noise,
+                           double colour_error)
+    : d_colour_error(colour_error)
 {
-    floats shape(plan.cells);
-    shape << plan.shape.tail(shift), plan.shape.head(plan.cells - shift);
+    const floats shape = plan.shape_at(shift);
     const floats expected = shape * plan.whitening;
     const floats ones = floats::Ones(plan.cells);
     const auto likelihood = [&](double strength) {
@@ -89,11 +90,12 @@ spectral_fit::spectral_fit(const spectral_plan& plan, const floats& cells, index
                            : *known_floor;
     }
 
-    // Three deviations, and as much again as the noise's colour may have drifted.
+    // Three deviations, and the error of the noise's colour.
     const auto doubt = [&](const region& r) {
         return (3 * std::max(1.0, r.mean() / floor) / std::sqrt(r.cells * plan.cell_count()) +
-                (site_noise ? 0.3 : 0.03)) *
-               r.cells / r.expected;
+                0.03) *
+                   r.cells / r.expected +
+               colour_error;
     };
     const region whole = split(inside, ones, 1)[0];
     snr = whole.snr(floor);
@@ -119,8 +121,10 @@ spectral_fit::spectral_fit(const spectral_plan& plan, const floats& cells, index
 
 bool spectral_fit::outshone_by(double pilot_snr) const
 {
-    constexpr double most_fading_gain = 8; // of a pilot over the rest of its signal
-    return pilot_snr > most_fading_gain * (std::max(snr, 0.0) + snr_error);
+    constexpr double most_fading_gain = 8;  // of a pilot over the rest of its signal
+    constexpr double usual_fading_gain = 2; // enough, together with a rare error of the colour
+    return pilot_snr > most_fading_gain * (std::max(snr, 0.0) + snr_error - d_colour_error) +
+                           usual_fading_gain * d_colour_error;
 }
 
 } // namespace gr::kernelsense

@@ -19,12 +19,16 @@ struct spectral_fit {
     bool has_holes = false;
     spill edges = spill::none;
 
-    //! `cells` are whitened, and the template is shifted by `shift` cells.
+    //! `cells` are whitened, and the template is shifted by `shift` cells. `colour_error` is
+    //! the SNR that the noise's colour could mimic.
     spectral_fit(const spectral_plan& plan, const floats& cells, index_t shift,
-                 std::optional<double> known_floor, bool site_noise);
+                 std::optional<double> known_floor, bool site_noise, double colour_error);
 
     //! Whether a pilot that implies this SNR is too strong for the shape that came with it.
     bool outshone_by(double pilot_snr) const;
+
+private:
+    double d_colour_error;
 };
 
 } // namespace gr::kernelsense

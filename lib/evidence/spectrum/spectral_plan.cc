@@ -60,8 +60,7 @@ double detection_snr(const spectral_plan& plan)
 {
     constexpr double enough = 11; // nats: about what a pfa of 0.01 over all offsets asks for
     const auto evidence = [&](double snr) {
-        const doubles s =
-            snr * plan.shape_whitening * (plan.shape - plan.shape.mean()).abs().cast<double>();
+        const doubles s = snr * plan.shape_whitening * plan.detail.abs().cast<double>();
         double sum = plan.cell_count() * (s.square() / (2 + s)).sum();
         for (const auto& pilot : plan.pilots) {
             const double line = snr * pilot.gain;
@@ -87,6 +86,21 @@ double floor_near(index_t bin, const floats& line_floor)
     return quantile(
         floats(line_floor.segment(first, std::min(2 * reach + 1, line_floor.size() - first))),
         0.5);
+}
+
+//! Whether a shape has lines of its own, as regular keying makes, that would be taken for
+//! spurs.
+bool is_spiky(const floats& slots)
+{
+    constexpr float floor = 0.05F;       // of its peak: lower lines are lost in noise
+    constexpr double limit = 2;          // over their surroundings
+    constexpr double least_share = 0.05; // of its power
+    const floats scaled = 1 + slots / (floor * slots.maxCoeff());
+    double in_lines = 0;
+    for (const spectral_line& line : find_lines(scaled, limit)) {
+        in_lines += line.power;
+    }
+    return in_lines > least_share * (scaled - 1).sum();
 }
 
 double variance_of(const floats& values) { return (values - values.mean()).square().mean(); }
@@ -116,6 +130,17 @@ double search_range(const template_header& header, const sensing_settings& setti
     const double usual = std::max(std::min(usual_offset, most_of_rate * settings.sample_rate),
                                   crystal_error * std::abs(frequency));
     return settings.max_offset.value_or(std::min(usual, settings.sample_rate / 4));
+}
+
+floats spectral_plan::shape_at(index_t shift) const
+{
+    floats moved = rotated(shape, shift);
+    if (2 * shift <= cells) {
+        moved.head(shift) = shape[0];
+    } else {
+        moved.tail(cells - shift) = shape[cells - 1];
+    }
+    return moved;
 }
 
 spectral_plan::spectral_plan(const template_header& header, const signature& s,
@@ -159,7 +184,13 @@ spectral_plan::spectral_plan(const template_header& header, const signature& s,
     }
     cell_bins = layout.bins / cells;
     shape = shape_in(cells);
+    colour_order = c.noise.drifts ? layout.colour_order : 0;
+    const Eigen::MatrixXf smooth = polynomial_basis(floats::Ones(cells), colour_order);
     whitening = group_means(c.noise.whitening, cells);
+    if (c.noise.drifts) {
+        // As a weight, the recording's own error would match itself in every window.
+        whitening = projected(smooth, whitening.log()).exp();
+    }
     require(!pilots.empty() || has_contrast(shape, fills_band),
             "the template, learned at {:.10g} S/s, has no pilot, edge or ripple within the "
             "{:.10g} Hz in view at {:.10g} S/s: sample faster or use a longer window",
@@ -167,6 +198,18 @@ spectral_plan::spectral_plan(const template_header& header, const signature& s,
     shape_whitening = shape.square().sum() > 0
                           ? (shape.square() * whitening).sum() / shape.square().sum()
                           : 1;
+    if (!fills_band && shape.sum() > 0) {
+        width = std::pow(shape.sum(), 2) / shape.square().sum();
+        for (float rest = shape.sum() / 2 - shape[0]; rest > 0 && middle + 1 < cells;) {
+            rest -= shape[++middle];
+        }
+    }
+    has_comb = first_other != s.lines.end() || (width > 0 && is_spiky(shape_in(layout.slots)));
+    constexpr double all_detail = 0.985; // of its variance: the rest does not show in the pfa
+    detail = shape - projected(smooth, shape);
+    if (pilots.empty() && variance_of(detail) > all_detail * variance_of(shape)) {
+        colour_order = 0;
+    }
     design_snr = detection_snr(*this);
 
     std::map<index_t, index_t> places;

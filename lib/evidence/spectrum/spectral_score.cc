@@ -15,25 +15,19 @@ floats saturated(const spectral_plan& plan)
 } // namespace
 
 shape_discriminant::shape_discriminant(const spectral_plan& plan,
-                                       const floats& relative_variance, int colour_order)
+                                       const floats& relative_variance)
     : d_shifts(plan.cell_shifts), d_pattern(saturated(plan)),
       d_gain(plan.whitening / relative_variance.sqrt()),
-      d_nuisances(plan.cells, colour_order + 1), d_scale(d_shifts.size())
+      d_nuisances(polynomial_basis(relative_variance.rsqrt(), plan.colour_order)),
+      d_scale(d_shifts.size())
 {
-    const floats axis = floats::LinSpaced(plan.cells, -1, 1);
-    for (int order = 0; order <= colour_order; ++order) {
-        Eigen::VectorXf next = order == 0 ? relative_variance.rsqrt().eval()
-                                          : (d_nuisances.col(order - 1).array() * axis).eval();
-        next -= d_nuisances.leftCols(order) * (d_nuisances.leftCols(order).transpose() * next);
-        d_nuisances.col(order) = next.normalized();
-    }
-
     const floats whole = circular_correlator(d_pattern.square())(d_gain.square());
     circular_correlator correlate(d_pattern);
     floats variance = whole;
     for (const auto& nuisance : d_nuisances.colwise()) {
         variance -= correlate(d_gain * nuisance.array()).square();
     }
+    d_mean_variance = std::max(variance.mean(), least_float);
     constexpr float rounding = 1e-4F; // a shift with no more left over is all nuisance
     for (std::size_t i = 0; i < d_shifts.size(); ++i) {
         const float left = variance[d_shifts[i]];
@@ -48,16 +42,22 @@ shape_discriminant::shape_discriminant(const spectral_plan& plan,
 
 floats shape_discriminant::nuisance_part(const floats& scores) const
 {
-    return d_nuisances * (d_nuisances.transpose() * scores.matrix());
+    return projected(d_nuisances, scores);
+}
+
+void shape_discriminant::divide_by_colour(floats& scores, const floats& to_score,
+                                          floats& colour) const
+{
+    constexpr float least_colour = 0.5F; // a polynomial can swing too low beside a signal
+    colour = nuisance_part(scores);
+    scores -= colour;
+    colour = (1 + colour / to_score).max(least_colour);
+    scores /= colour;
 }
 
 const floats& shape_discriminant::operator()(const floats& scores, scratch& space) const
 {
-    space.d_input = scores;
-    for (const auto& nuisance : d_nuisances.colwise()) {
-        space.d_input -= nuisance.array() * nuisance.dot(scores.matrix());
-    }
-    space.d_input *= d_gain;
+    space.d_input = (scores - nuisance_part(scores)) * d_gain;
     const auto all_shifts = space.d_correlate(space.d_input);
     for (std::size_t i = 0; i < d_shifts.size(); ++i) {
         space.d_result[i] = all_shifts[d_shifts[i]] * d_scale[i];
@@ -65,12 +65,15 @@ const floats& shape_discriminant::operator()(const floats& scores, scratch& spac
     return space.d_result;
 }
 
+double shape_discriminant::mean_square(const floats& scores, scratch& space) const
+{
+    space.d_input = (scores - nuisance_part(scores)) * d_gain;
+    return space.d_correlate(space.d_input).square().mean() / d_mean_variance;
+}
+
 floats shape_discriminant::direction(index_t place) const
 {
-    const index_t shift = d_shifts[place];
-    floats shifted(d_pattern.size());
-    shifted << d_pattern.tail(shift), d_pattern.head(d_pattern.size() - shift);
-    shifted *= d_gain * d_scale[place];
+    const floats shifted = rotated(d_pattern, d_shifts[place]) * (d_gain * d_scale[place]);
     return shifted - nuisance_part(shifted);
 }
 

@@ -30,26 +30,34 @@ public:
     };
 
     //! `relative_variance` is each cell's over that of Gaussian noise. The level, and colour up
-    //! to a polynomial of `colour_order`, are nuisances that do not move the result.
-    shape_discriminant(const spectral_plan& plan, const floats& relative_variance,
-                       int colour_order);
+    //! to the plan's order, are nuisances that do not move the result.
+    shape_discriminant(const spectral_plan& plan, const floats& relative_variance);
 
     //! From the cells' standard scores against the noise: a value for each of the plan's cell
     //! shifts.
     const floats& operator()(const floats& scores, scratch& space) const;
+    //! The mean square of that over every shift around the band, not only the plan's.
+    double mean_square(const floats& scores, scratch& space) const;
     //! The unit vector that operator() projects the scores on, for one cell shift.
     floats direction(index_t place) const;
     //! What it gives on average for the signal at the plan's design SNR.
     double design_deflection() const { return d_design_deflection; }
+    //! Turns scores against a flat noise into those against their own smooth `colour`.
+    //! `to_score` is what made them from the cells, less one.
+    void divide_by_colour(floats& scores, const floats& to_score, floats& colour) const;
+    //! How far a cell pulls the level and colour there toward itself.
+    float leverage(index_t cell) const { return d_nuisances.row(cell).squaredNorm(); }
+
+private:
     //! The part of the scores that level and colour explain.
     floats nuisance_part(const floats& scores) const;
 
-private:
     std::vector<index_t> d_shifts;
     floats d_pattern;
     floats d_gain;
     Eigen::MatrixXf d_nuisances; //!< orthonormal columns
     floats d_scale;
+    float d_mean_variance = 0; //!< of the correlation, before it is scaled
     double d_design_deflection = 0;
 };
 

@@ -26,7 +26,8 @@ public:
         : d_plan(plan), d_discriminant(discriminant), d_scratch(discriminant),
           d_deflection(deflection), d_score(plan, deflection), d_random(seed),
           d_root_count(std::sqrt(static_cast<float>(plan.cell_count()))),
-          d_probes(probes_for(plan)), d_cells(plan.cells),
+          d_to_score(floats::Constant(plan.cells, d_root_count)),
+          d_colour(floats::Ones(plan.cells)), d_probes(probes_for(plan)), d_cells(plan.cells),
           d_powers(plan.pilots.size(), plan.offsets.size()), d_coupling(d_powers.cols())
     {
     }
@@ -59,7 +60,9 @@ public:
         constexpr double overhead = 500;
         constexpr double each_random_number = 12;
         constexpr double each_term = 5;
-        return overhead + each_random_number * (d_plan.cells + d_powers.size()) +
+        constexpr double each_colour_term = 0.8;
+        return overhead + each_colour_term * d_plan.colour_order * d_plan.cells +
+               each_random_number * (d_plan.cells + d_powers.size()) +
                each_term * (d_powers.size() * d_plan.segments + d_plan.offsets.size());
     }
 
@@ -81,14 +84,13 @@ public:
         }
 
         // A real pilot bin is also part of a cell, and of the level that both are divided by.
-        const auto bins = static_cast<float>(d_plan.cells * d_plan.cell_bins);
+        d_shape = d_plan.colour_order > 0 ? against_colour(level) : d_shape / level;
         if (d_powers.size() > 0) {
             index_t top = 0;
             const float excess = d_powers.row(0).maxCoeff(&top) - 1;
-            d_shape[d_plan.offset_cell[top]] += d_coupling[top] * excess;
-            d_powers.array() /= level + (d_powers.array() - 1) / bins;
+            d_shape[d_plan.offset_cell[top]] += d_coupling[top] * excess / level;
+            divide_pilots_by_noise(level);
         }
-        d_shape /= level;
         return { d_score(d_shape, d_powers), 1 / density };
     }
 
@@ -109,11 +111,36 @@ public:
                 std::sqrt(scalloping * snr * d_plan.pilots[pilot].gain / d_plan.segments));
         });
         const float level = d_cells.mean();
-        return d_score(d_discriminant((d_cells / level - 1) * d_root_count, d_scratch),
-                       d_powers / level);
+        d_shape = against_colour(level);
+        divide_pilots_by_noise(level);
+        return d_score(d_shape, d_powers);
     }
 
 private:
+    const floats& against_colour(float level)
+    {
+        d_scores = (d_cells / level - 1) * d_root_count;
+        if (d_plan.colour_order > 0) {
+            d_discriminant.divide_by_colour(d_scores, d_to_score, d_colour);
+        }
+        return d_discriminant(d_scores, d_scratch);
+    }
+
+    void divide_pilots_by_noise(float level)
+    {
+        for (index_t pilot = 0; pilot < d_powers.rows(); ++pilot) {
+            // Only the noise at the highest power matters to the tail.
+            index_t top = 0;
+            auto powers = d_powers.row(pilot).array();
+            powers.maxCoeff(&top);
+            const index_t cell = d_plan.pilot_cell(pilot, top);
+            // A signal's pilot is capped in its cell, so it pulls no further than noise can.
+            const float pull =
+                d_discriminant.leverage(cell) / static_cast<float>(d_plan.cell_bins);
+            powers /= level * d_colour[cell] + (powers - 1).min(d_most_pull) * pull;
+        }
+    }
+
     void prepare_directions()
     {
         const auto places = static_cast<index_t>(d_plan.cell_shifts.size());
@@ -137,11 +164,8 @@ private:
             for (; offset < d_coupling.size() && !d_plan.pilots.empty() &&
                    d_plan.offset_cell[offset] == place;
                  ++offset) {
-                const index_t cell = wrap((d_plan.pilots[0].position + d_plan.offsets[offset]) /
-                                              (2 * d_plan.cell_bins),
-                                          d_plan.cells);
-                d_coupling[offset] =
-                    direction[cell] * d_root_count / static_cast<float>(d_plan.cell_bins);
+                d_coupling[offset] = direction[d_plan.pilot_cell(0, offset)] * d_root_count /
+                                     static_cast<float>(d_plan.cell_bins);
             }
         }
     }
@@ -217,6 +241,10 @@ private:
     likelihood_ratio d_score;
     random_source d_random;
     float d_root_count;
+    const float d_most_pull = 20 + 6 * std::sqrt(static_cast<float>(d_plan.cell_bins));
+    floats d_to_score;
+    floats d_colour;
+    floats d_scores;
     std::vector<tilt> d_tilts;
     std::vector<pilot_probe> d_probes;
     floats d_cells;
@@ -247,27 +275,49 @@ tail_law spectral_null_law(const spectral_plan& plan, const shape_discriminant& 
     return tail_law::of_draws(std::move(draws));
 }
 
-double spectral_sensitivity(const spectral_plan& plan, const shape_discriminant& discriminant,
-                            double deflection, double threshold, bool faded)
+double sensitivity_curve::at(double threshold) const
 {
-    constexpr int windows = 200;
-    constexpr double found_share = 0.9;
-    constexpr double fading_margin = 6; // a first guess, from which it bisects in decibels
-    constexpr double first_step = 3;    // so the steps together reach 9.5 dB each way
-    constexpr double last_step = 1.02;  // under the error of so few windows
-    window_simulation simulation(plan, discriminant, deflection, 0);
-    double snr = plan.design_snr * (faded ? fading_margin : 1);
-    for (double step = first_step; step > last_step; step = std::sqrt(step)) {
-        int found = 0;
-        for (int i = 0; i < windows; ++i) {
-            found += simulation.score_of_signal(faded ? -snr * std::log((i + 0.5) / windows)
-                                                      : snr) > threshold
-                         ? 1
-                         : 0;
-        }
-        snr *= found < found_share * windows ? step : 1 / step;
+    const auto above = std::upper_bound(thresholds.begin(), thresholds.end(), threshold);
+    if (above == thresholds.begin() || above == thresholds.end()) {
+        return above == thresholds.end() ? NAN : std::exp(log_snrs[0]);
     }
-    return snr;
+    const auto i = above - thresholds.begin();
+    const double share = (threshold - thresholds[i - 1]) / (thresholds[i] - thresholds[i - 1]);
+    return std::exp(log_snrs[i - 1] + share * (log_snrs[i] - log_snrs[i - 1]));
+}
+
+sensitivity_curve spectral_sensitivity(const spectral_plan& plan,
+                                       const shape_discriminant& discriminant,
+                                       double deflection, bool faded)
+{
+    constexpr int windows = 150; // at each SNR, for an error of a quarter of a decibel
+    constexpr double missed_share = 0.1;
+    constexpr double weakest = 0.4;     // times the design SNR
+    constexpr double fading_margin = 4; // less than fading costs
+    constexpr double step = 1.5;
+    constexpr int most_steps = 24;
+    constexpr double highest_threshold = 30; // nats: that of the least pfa is lower
+    window_simulation simulation(plan, discriminant, deflection, 0);
+    sensitivity_curve curve;
+    double snr = plan.design_snr * weakest * (faded ? fading_margin : 1);
+    for (int i = 0; i < most_steps; ++i, snr *= step) {
+        const double passed = quantile(
+            doubles(doubles::NullaryExpr(windows,
+                                         [&](index_t k) {
+                                             return simulation.score_of_signal(
+                                                 faded ? -snr * std::log((k + 0.5) / windows)
+                                                       : snr);
+                                         })),
+            missed_share);
+        if (curve.thresholds.empty() || passed > curve.thresholds.back()) {
+            curve.thresholds.push_back(passed);
+            curve.log_snrs.push_back(std::log(snr));
+        }
+        if (passed > highest_threshold) {
+            break;
+        }
+    }
+    return curve;
 }
 
 } // namespace gr::kernelsense

@@ -91,6 +91,14 @@ std::unique_ptr<detector> spectrum_feature::make_detector(const template_header&
     return std::make_unique<spectral_detector>(header, d_shape, c);
 }
 
+void spectrum_feature::request(front_end_needs& needs) const
+{
+    const doubles spectrum = array_of(d_shape.spectrum).cast<double>();
+    const double width = d_shape.bin_width * std::pow(spectrum.sum(), 2) /
+                         std::max(spectrum.square().sum(), least_double);
+    needs.widest = std::max(needs.widest, width);
+}
+
 void spectrum_feature::require_absent_from(sample_view noise, const template_header& header,
                                            const sensing_settings& settings) const
 {

@@ -21,6 +21,7 @@ public:
     void write(const template_header& header, nlohmann::json& file) const override;
     std::unique_ptr<detector> make_detector(const template_header& header,
                                             const calibration& c) const override;
+    void request(front_end_needs& needs) const override;
     void require_absent_from(sample_view noise, const template_header& header,
                              const sensing_settings& settings) const override;
 

@@ -1,3 +1,4 @@
+#include "noise/overload.h"
 #include "settings.h"
 
 #include <gnuradio/kernelsense/messages.h>
@@ -70,6 +71,8 @@ void bind_sensing(py::module& m)
     m.attr("MOST_NOISE_SAMPLES") = most_noise_samples;
     m.attr("LEAST_NOISE_WINDOWS") = least_noise_windows;
     m.def("same_rate", same_rate);
+    m.def("clipped_share",
+          [](const py::array& samples) { return clipped_share(samples_of(samples)); });
 
     py::class_<radio_mark>(m, "RadioMark")
         .def(py::init(
@@ -83,6 +86,7 @@ void bind_sensing(py::module& m)
                  }),
              "index"_a, "time"_a, "rate"_a, "frequency"_a, "gap"_a);
     py::class_<noise_source>(m, "NoiseSource")
+        .def_static("automatic", noise_source::automatic)
         .def_static("white", noise_source::white)
         .def_static("stream", noise_source::stream)
         .def_static("recording", [](const py::array& samples, std::optional<double> rate) {

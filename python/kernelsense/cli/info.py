@@ -1,13 +1,15 @@
 from __future__ import annotations
 
 import argparse
-from typing import Any
+from typing import Any, Iterator
 
 import numpy as np
 
-from ..kernelsense_python import Template
+from ..base.arguments import Array
+from ..kernelsense_python import Template, clipped_share
+from ..recordings.recording import Recording
 from .inputs import add_recording_options, is_batch, open_input, run_batch
-from .output import Table, emit, printable
+from .output import Table, emit, printable, warn
 
 COLUMNS = {
     "format": "<9",
@@ -17,7 +19,10 @@ COLUMNS = {
     "duration": ">10.4g",
     "channels": ">8",
     "captures": ">8",
+    "clipped": ">8.2%",
 }
+PIECE = 1 << 16  # samples that are checked for overload at once
+MOST_PIECES = 64  # so that a file of any size takes no time
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -55,11 +60,24 @@ def describe_template(t: Template) -> dict[str, Any]:
     return facts
 
 
+def pieces_of(recording: Recording) -> Iterator[Array]:
+    """All of a pipe or a short file, and otherwise pieces from all over it."""
+    if recording.count is None or recording.count <= MOST_PIECES * PIECE:
+        return recording.chunks(size=PIECE)
+    starts = range(0, recording.count, recording.count // MOST_PIECES)
+    return (recording.read(start, start + PIECE) for start in starts)
+
+
 def describe(args: argparse.Namespace, path: str) -> dict[str, Any]:
     if path.endswith((".kst", ".json")):
         return describe_template(Template.load(path))
     r = open_input(args, path)
-    count = sum(map(len, r.chunks())) if r.count is None else r.count
+    pieces = [(len(piece), clipped_share(piece)) for piece in pieces_of(r)]
+    read = sum(size for size, _ in pieces)
+    count = read if r.count is None else r.count
+    clipped = sum(size * share for size, share in pieces) / max(read, 1)
+    if clipped:
+        warn(f"{path}: the receiver was overloaded, and {100 * clipped:.2g}% of the values clipped")
     return {
         "format": r.format,
         "iq": r.iq,
@@ -69,6 +87,7 @@ def describe(args: argparse.Namespace, path: str) -> dict[str, Any]:
         "duration": count / r.sample_rate,
         "channels": r.channels,
         "captures": max(1, len(r.marks)),
+        "clipped": float(f"{clipped:.3g}"),
     }
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import importlib
+import re
 import signal
 import warnings
 from typing import Sequence
@@ -15,6 +16,8 @@ from .signals import ending_on_signals
 def main(command: str, words: Sequence[str], description: str = "") -> int:
     module = importlib.import_module(f".{command}", __package__)
     parser = argparse.ArgumentParser(prog=f"kernelsense {command}", description=description)
+    # So that -1M:1M is a value, as it is from Python 3.13 on.
+    vars(parser)["_negative_number_matcher"] = re.compile(r"-\.?\d")
     module.add_arguments(parser)
     args = parser.parse_args(words)
     warnings.showwarning = lambda message, *_, **__: warn(message)

@@ -8,6 +8,8 @@ import warnings
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Iterable
 
+import numpy as np
+
 from .. import kernelsense_python as native
 from ..base.arguments import hertz, sample_count, whole
 from ..base.outputs import Outputs
@@ -20,7 +22,7 @@ from ..sensing.blocks import sensor_c, sensor_f
 from ..sensing.decisions import Decisions
 from ..sensing.runs import Run, RunMerger
 from ..sensing.sensor import Sensor
-from ..sensing.settings import Noise
+from ..sensing.settings import AUTO, NAMED_NOISES, Noise
 from ..templates.builtin import BUILTIN_TEMPLATES
 from .annotating import Findings, add_annotate_option, annotating, claim_annotations
 from .inputs import add_recording_options, explained, is_batch, open_input, run_batch
@@ -59,6 +61,13 @@ def add_detector_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def band_of(text: str) -> tuple[float, float]:
+    low, colon, high = text.partition(":")
+    if not colon or not hertz(low) < hertz(high):
+        raise ValueError(f"'{text}' is not LOW:HIGH, such as -1M:2M")
+    return hertz(low), hertz(high)
+
+
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_recording_options(parser, "*")
     parser.add_argument(
@@ -70,18 +79,30 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             " several"
         ),
     )
-    noise = parser.add_mutually_exclusive_group(required=True)
+    noise = parser.add_mutually_exclusive_group()
     noise.add_argument(
         "--noise",
         help=(
-            "a recording of this receiver with the transmitter off; 'stream' if the band is quiet"
-            " at first; 'white' for simulations"
+            f"'{AUTO}' to learn it from the samples (the default); a recording of this receiver"
+            " with the transmitter off; 'stream' if the band is quiet at first; 'white' for"
+            " simulations"
         ),
     )
     noise.add_argument(
         "--noise-span",
         metavar="START:END",
         help="a quiet span of the recording itself, such as 0:500ms",
+    )
+    parser.add_argument(
+        "--site-noise",
+        action="store_true",
+        help="the noise was recorded without the antenna, which adds some level and colour",
+    )
+    parser.add_argument(
+        "--band",
+        type=explained(band_of),
+        metavar="LOW:HIGH",
+        help="judge only this part, in Hz from the centre (-1M:2M) or on the air (470M:476M)",
     )
     add_detector_options(parser)
     add_annotate_option(parser)
@@ -107,8 +128,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def noise_of(args: argparse.Namespace, recording: Recording | None) -> Noise:
-    if args.noise in ("white", "stream"):
-        return str(args.noise)
+    if args.noise in NAMED_NOISES or not (args.noise or args.noise_span):
+        return str(args.noise or AUTO)
     if args.noise:
         if recording and os.path.realpath(args.noise) == os.path.realpath(recording.path):
             warnings.warn(
@@ -137,9 +158,15 @@ def noise_of(args: argparse.Namespace, recording: Recording | None) -> Noise:
     )
 
 
-def detector_options(args: argparse.Namespace, frequency: float | None) -> dict[str, Any]:
-    given = {name: getattr(args, name) for name in ("window", "pfa", "max_offset", "seed")}
-    return given | {"center_frequency": frequency}
+def detector_options(
+    args: argparse.Namespace, rate: float, frequency: float | None
+) -> dict[str, Any]:
+    names = ("window", "pfa", "max_offset", "seed", "site_noise")
+    band = args.band
+    if band and frequency and band[0] >= rate / 2:  # so it is not from the centre
+        band = band[0] - frequency, band[1] - frequency
+    given = {name: getattr(args, name) for name in names}
+    return given | {"center_frequency": frequency, "band": band}
 
 
 def judge_file(args: argparse.Namespace, recording: Recording) -> Iterable[native.DecisionBatch]:
@@ -147,7 +174,7 @@ def judge_file(args: argparse.Namespace, recording: Recording) -> Iterable[nativ
         args.template,
         noise_of(args, recording),
         recording.sample_rate,
-        **detector_options(args, recording.center_frequency),
+        **detector_options(args, recording.sample_rate, recording.center_frequency),
         threads=1 if is_batch(args) else whole(args.jobs, "--jobs"),
     )
     return sensor.play(recording)
@@ -165,7 +192,7 @@ def judge_live(
         else (args.rate, args.frequency, True)
     )
     sensor = (sensor_c if iq else sensor_f)(
-        args.template, noise_of(args, recording), rate, **detector_options(args, frequency)
+        args.template, noise_of(args, recording), rate, **detector_options(args, rate, frequency)
     )
     if recording:
         source = [recording_source(recording), blocks.throttle(8 if iq else 4, rate)]
@@ -213,6 +240,7 @@ def report(
 ) -> None:
     """Prints every decision as JSON, or each run of one state as a row."""
     table, merger, counts = Table(RUN_COLUMNS, False), RunMerger(), collections.Counter[str]()
+    depths = collections.Counter[float]()  # of `absent` windows, to a tenth of a decibel
 
     def show(runs: list[Run]) -> None:
         for r in runs:
@@ -225,11 +253,16 @@ def report(
         for r in [] if args.json else runs:
             table.row(vars(r) | {"note": r.reason or r.match})
 
+    overloaded = 0
     try:
         for batch in batches:
             with uninterrupted():  # so that what is annotated is what was printed
                 if not args.json or args.annotate:
-                    show(list(merger.push(Decisions(**batch.columns()))))
+                    found = Decisions(**batch.columns())
+                    show(list(merger.push(found)))
+                    known = (found.state == "absent") & np.isfinite(found.sensitivity_db)
+                    depths.update(found.sensitivity_db[known].round(1).tolist())
+                    overloaded += int(np.sum(found.clipped > 0))
                 if args.json:
                     emit(batch.json_lines())
     finally:
@@ -239,6 +272,11 @@ def report(
             f"{counts.total()} windows: "
             + ", ".join(f"{counts[state]} {state}" for state in STATES)
         )
+        if depths:
+            usual = np.average(list(depths), weights=list(depths.values()))
+            note(f"Where it is absent, it would have been found at an SNR of {usual:.0f} dB.")
+        if overloaded:
+            warn(f"the receiver was overloaded in {overloaded} windows: turn its gain down")
 
 
 def run(args: argparse.Namespace) -> int:

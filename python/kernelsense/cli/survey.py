@@ -57,7 +57,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="with the antenna off: record the noise at each tuning, and stop",
     )
     parser.add_argument(
-        "--noise", metavar="FILE.sigmf-meta", help="that recording (a simulation makes its own)"
+        "--noise",
+        metavar="FILE.sigmf-meta",
+        help=(
+            "that recording (a simulation makes its own), or 'auto' to do without, and miss a flat"
+            " signal that fills a whole tuning"
+        ),
     )
     parser.add_argument(
         "--template",

@@ -8,7 +8,7 @@ from .. import kernelsense_python as native
 from ..base.arguments import Length, whole, window_samples
 from ..kernelsense_python import DEFAULT
 from ..templates.lookup import Templates, as_templates
-from .settings import Noise, as_noise, sensing_settings
+from .settings import AUTO, Noise, as_noise, sensing_settings
 
 
 class _Framer(native.framer):
@@ -40,12 +40,14 @@ class _Detector(native.kftm_detector):
     def __init__(
         self,
         template: Templates,
-        noise: Noise,
-        sample_rate: float,
+        noise: Noise = AUTO,
+        sample_rate: float | None = None,
         *,
         vlen: int = 1,
         **options: Any,
     ) -> None:
+        if sample_rate is None:
+            raise ValueError("a block needs the stream's sample_rate")
         settings = sensing_settings(sample_rate, **options)
         native.kftm_detector.__init__(
             self,

@@ -14,7 +14,7 @@ from ..kernelsense_python import DEFAULT
 from ..recordings.recording import CHUNK, Recording, Samples, as_recording
 from ..templates.lookup import Templates, as_templates
 from .decisions import Decisions
-from .settings import Noise, as_noise, sensing_settings
+from .settings import AUTO, Noise, as_noise, sensing_settings
 
 
 class Sensor:
@@ -23,7 +23,7 @@ class Sensor:
     def __init__(
         self,
         template: Templates,
-        noise: Noise,
+        noise: Noise = AUTO,
         sample_rate: float | None = None,
         *,
         threads: int = 1,
@@ -102,7 +102,7 @@ class Sensor:
 def sense(
     samples: Samples,
     template: Templates,
-    noise: Noise,
+    noise: Noise = AUTO,
     *,
     window: Length = None,
     pfa: float = DEFAULT.sensing.pfa,
@@ -114,8 +114,9 @@ def sense(
     """Judges each window of the samples: present, absent, other or invalid.
 
     template: from learn(), its path, a built-in name, or a list of those.
-    noise: this receiver with the transmitter off, "stream" to take it from the first windows,
-        or "white" for simulations.
+    noise: "auto" to learn it from the samples, in which the transmitter may be on from the start;
+        or this receiver with the transmitter off, "stream" if the first windows are that, or
+        "white" for simulations.
     window: a count of samples, or a time such as "4ms".
     pfa: the chance that a window of noise is called present.
     max_offset: Hz to search each way from the template's carrier.

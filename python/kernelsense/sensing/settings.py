@@ -20,6 +20,12 @@ from ..recordings.opening import open_recording
 from ..recordings.recording import Recording, Samples
 
 Noise = Union[Samples, PathLike]
+AUTO = "auto"  # the default: no recording
+NAMED_NOISES = {
+    AUTO: native.NoiseSource.automatic,
+    "stream": native.NoiseSource.stream,
+    "white": native.NoiseSource.white,
+}
 
 
 def sensing_settings(
@@ -51,12 +57,13 @@ def sensing_settings(
 
 
 def as_noise(noise: Noise, settings: native.SensingSettings) -> native.NoiseSource:
-    if isinstance(noise, str) and noise in ("white", "stream"):
-        return native.NoiseSource.white() if noise == "white" else native.NoiseSource.stream()
+    if isinstance(noise, str) and noise in NAMED_NOISES:
+        return NAMED_NOISES[noise]()
     if noise is None or (isinstance(noise, str) and not os.path.exists(noise)):
         raise ValueError(
-            'noise must be a recording of this receiver with the transmitter off, "stream" if the'
-            f' band is quiet at first, or "white" for simulations; there is no file {noise!r}'
+            'noise must be "auto", a recording of this receiver with the transmitter off, "stream"'
+            ' if the band is quiet at first, or "white" for simulations; there is no file'
+            f" {noise!r}"
         )
     if isinstance(noise, (str, os.PathLike)):
         noise = open_recording(noise, usual_rate=settings.sample_rate)

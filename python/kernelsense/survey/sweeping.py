@@ -11,6 +11,7 @@ from .. import kernelsense_python as native
 from ..base.arguments import Length, PathLike, number, whole, window_samples
 from ..kernelsense_python import DEFAULT
 from ..recordings.opening import read_recording
+from ..sensing.settings import AUTO, NAMED_NOISES
 from ..templates.lookup import Templates, as_templates
 from .band_plans import Channel, Plan, band_plan
 
@@ -34,8 +35,8 @@ def _native_channels(
 def _noise_lookup(
     noise: PathLike, tunings: list[float], sample_rate: float
 ) -> Callable[[int], native.NoiseSource | None]:
-    if noise == "white":
-        return lambda stop: native.NoiseSource.white()
+    if noise in (AUTO, "white"):
+        return lambda stop: NAMED_NOISES[str(noise)]()
     recording = read_recording(noise)
     if not native.same_rate(recording.sample_rate, sample_rate):
         raise ValueError(
@@ -59,7 +60,8 @@ def _noise_lookup(
 class sweeper(native.sweeper):
     """Steps a radio through a band plan by its "command" port, and judges each channel.
 
-    `noise` is a file from record_noise(), or "white" for a simulation with no flaws. Each stop
+    `noise` is a file from record_noise(); or "auto", with which a flat signal that fills a whole
+    tuning is not seen; or "white" for a simulation with no flaws. Each stop
     lasts `windows` windows. Turn `tagged` off for a radio that sends no rx_freq tags.
     """
 
