@@ -111,17 +111,22 @@ bool mailbox::readers_are_within(std::size_t most_unread) const
 
 void mailbox::wait_for_readers(std::size_t most_unread)
 {
+    for (std::uint64_t pauses = 0;
+         !readers_are_within(most_unread) && !boost::this_thread::interruption_requested();
+         ++pauses) {
+        pause_after(pauses);
+    }
+}
+
+void mailbox::pause_after(std::uint64_t pauses)
+{
     // A reader that is merely busy is back within this many pauses. One that has stalled need
     // not be asked so often.
     constexpr std::uint64_t brief = 200;
     constexpr std::chrono::milliseconds long_pause(2);
-    for (std::uint64_t pauses = 0;
-         !readers_are_within(most_unread) && !boost::this_thread::interruption_requested();
-         ++pauses) {
-        pause();
-        if (pauses > brief) {
-            std::this_thread::sleep_for(long_pause);
-        }
+    pause();
+    if (pauses > brief) {
+        std::this_thread::sleep_for(long_pause);
     }
 }
 

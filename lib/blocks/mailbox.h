@@ -47,6 +47,8 @@ protected:
     void wait_for_readers(std::size_t most_unread);
     //! Lets other threads run, as each step of a wait does.
     virtual void pause();
+    //! The same, but for longer once there have been many in a row.
+    void pause_after(std::uint64_t pauses);
 
     //! From check_topology(), which runs on every block before any starts.
     void forget_senders();

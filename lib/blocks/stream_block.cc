@@ -58,9 +58,10 @@ int stream_block::work(int count, gr_vector_const_void_star& input, gr_vector_vo
 {
     const stream_reader::waiting_items waiting = d_input.waiting();
     if (!readers_keep_up() || !is_ready(waiting.ended)) {
-        pause();
+        pause_after(d_pauses++);
         return 0;
     }
+    d_pauses = 0;
     if (d_stream_finished) {
         return has_ended() ? WORK_DONE : d_input.release(count, false);
     }

@@ -48,6 +48,7 @@ private:
     std::uint64_t d_read_when_drained =
         0; //!< samples, when the readers last had nothing unread
     bool d_stream_finished = false;
+    std::uint64_t d_pauses = 0; //!< in a row
 };
 
 } // namespace gr::kernelsense
