@@ -5,6 +5,7 @@ import pytest
 from gnuradio import kernelsense as ks
 from gnuradio.kernelsense import waveforms
 from receiver import microphone, tone, with_clicks
+from scipy import stats
 from support import assert_rate, band_noise, command, db, json_lines, share
 
 RATE, WINDOW, WINDOWS = 1e6, 4000, 500
@@ -72,6 +73,17 @@ def test_an_image_is_no_transmitter_and_hides_none(level_db, image_db, delay, no
     air = noise + db(level_db) * microphone(COUNT, RATE, 0.3, 3, 6e3)
     assert share(sensed(air), "present") <= 0.025
     assert share(sensed(air + db(-14) * microphone(COUNT, RATE, -0.3, 4, 6e3)), "present") >= 0.95
+
+
+@pytest.mark.parametrize("steady", [True, False])
+def test_a_click_under_a_strong_signal_leaves_nothing_at_its_image_or_at_dc(steady, rng):
+    strong = microphone(COUNT, RATE, 0, 3, 5e3) if steady else band_noise(COUNT, 0.02, rng)
+    strong = db(20) * waveforms.shifted(strong, 0.3)
+    sensor, p_values = ks.Sensor(template_at(-0.3)), []  # which is sought at DC too
+    for _ in range(4):
+        air = with_clicks(waveforms.white_noise(COUNT, rng) + strong, WINDOW, 24, 22, rng)
+        p_values.extend(sensor.push(air + 0.04j * air.conj() + 2).p_value)
+    assert np.sum(np.array(p_values) < 1e-4) <= stats.binom.ppf(0.999, len(p_values), 2e-4)
 
 
 def test_a_signal_that_mirrors_itself_is_left_alone(noise, rng):

@@ -1,6 +1,7 @@
 #include "noise/dc_steps.h"
 
 #include "dsp/sample_sums.h"
+#include "dsp/smoothing.h"
 
 namespace gr::kernelsense {
 namespace {
@@ -54,8 +55,7 @@ bool are_gain_steps(const values& means, const std::vector<index_t>& bounds, dou
 {
     constexpr double widest_ratio = 10; // of the offset's amplitudes, before and after
     constexpr double noise_margin = 2;  // for the error of `noise`, and for flicker
-    constexpr double straddling =
-        0.05; // of the steps' energy, left in the blocks that hold them
+    constexpr double straddling = 0.05; // of the steps' energy, left in their own blocks
     double left = 0;
     for (std::size_t i = 1; i < bounds.size(); ++i) {
         const auto piece = means.segment(bounds[i - 1], bounds[i] - bounds[i - 1]);
@@ -67,20 +67,40 @@ bool are_gain_steps(const values& means, const std::vector<index_t>& bounds, dou
     return left < noise_margin * noise * means.size() + straddling * means.abs2().sum();
 }
 
+values values_of(sample_view samples)
+{
+    return values::NullaryExpr(samples.size, [&](index_t k) {
+        const float* sample = samples.data + k * samples.width();
+        return std::complex<double>(sample[0], samples.iq ? sample[1] : 0);
+    });
+}
+
+//! What each sample does not owe to the one before. A strong, narrow signal has little of it.
+double unpredicted_power(const values& x)
+{
+    const auto before = x.head(x.size() - 1);
+    const auto after = x.tail(x.size() - 1);
+    return after.abs2().mean() - std::norm((after * before.conjugate()).mean()) /
+                                     std::max(before.abs2().mean(), least_double);
+}
+
 //! An impulse would pass for two steps, so its blocks take the mean of an earlier quiet one.
 void bridge_impulses(sample_view all, index_t block, values& means)
 {
-    constexpr double loud = 2; // times the median
+    constexpr index_t reach = 3;     // blocks each side, of which one impulse touches two
+    constexpr double deviations = 6; // of the median absolute one, which is 4 standard ones
     const doubles scatter = doubles::NullaryExpr(means.size(), [&](index_t i) {
-        return mean_power(all.slice(i * block, block)) - std::norm(means[i]);
+        return unpredicted_power(values_of(all.slice(i * block, block)) - means[i]);
     });
-    const double limit = loud * quantile(scatter, 0.5);
+    // An excess and not a ratio, since a strong signal would hide the ratio.
+    const doubles excess = scatter - running_median(scatter, reach);
+    const double limit = deviations * quantile(doubles(excess.abs()), 0.5);
     index_t quiet = 0;
-    while (quiet + 1 < means.size() && scatter[quiet] > limit) {
+    while (quiet + 1 < means.size() && excess[quiet] > limit) {
         ++quiet;
     }
     for (index_t i = 0; i < means.size(); ++i) {
-        quiet = scatter[i] > limit ? quiet : i;
+        quiet = excess[i] > limit ? quiet : i;
         means[i] = means[quiet];
     }
 }
@@ -125,10 +145,7 @@ bool remove_dc_steps(Eigen::Map<floats> samples, bool iq, const Eigen::Array2f& 
     for (std::size_t i = 1; i + 1 < bounds.size(); ++i) {
         const index_t first = std::max(bounds[i - 1], (bounds[i] - 2) * block);
         const index_t end = std::min(size, (bounds[i] + 2) * block);
-        const values near = values::NullaryExpr(end - first, [&](index_t k) {
-            const float* sample = all.data + (first + k) * width;
-            return std::complex<double>(sample[0], iq ? sample[1] : 0);
-        });
+        const values near = values_of(all.slice(first, end - first));
         bounds[i] = first + best_split(near, 0, near.size()).at;
     }
     for (std::size_t i = 1; i < bounds.size(); ++i) {

@@ -15,8 +15,7 @@ constexpr index_t coarse_transform = 512;
 constexpr int least_bins = 64; // of part of a band: fewer cannot show an outline
 
 // Tapering the ends stops a strong neighbour leaking across the band. The usual taper is so
-// short that the bins stay independent and a pilot keeps its height. The heavy one costs 0.3
-// dB.
+// short that bins stay independent and a pilot keeps its height. The heavy one costs 0.3 dB.
 constexpr index_t length_over_ramp = 256;
 constexpr index_t heavy_length_over_ramp = 16;
 constexpr index_t ramps_of_leakage = 2; // times that ratio is how many bins leakage reaches
@@ -35,10 +34,12 @@ int colour_order_for(const spectrum_layout& l, double widest_signal)
     // Part of the band has fewer turns of the receiver's colour.
     const double turns = std::sqrt(static_cast<double>(l.bins) / l.whole_bins());
     constexpr double usual_bins = 2048;
-    // A narrow signal is less like the colour, so it can bear a coarser fit, which takes less
-    // of it.
+    // A narrow signal is unlike any colour, so a coarser fit will do, and takes less of it.
     constexpr double narrow = 0.1; // of the band
-    const double usual_order = widest_share > 0 && widest_share < narrow ? 6 : 10;
+    constexpr double narrow_order = 6;
+    constexpr double wide_order = 10;
+    const double usual_order =
+        widest_share > 0 && widest_share < narrow ? narrow_order : wide_order;
     constexpr double growth = 1.0 / 8;
     constexpr double bins_for_each = 32; // with fewer, the fit would be mostly error
     return static_cast<int>(std::min(
@@ -257,16 +258,14 @@ bool front_end::blank(const whole_spectrum& spectrum, const strong_signals& stro
     return found;
 }
 
-void front_end::clean(measurement& m, scratch& space) const
+void front_end::clean(cleaned_window& m, scratch& space) const
 {
     whole_spectrum spectrum = transform(space);
     strong_signals strong(spectrum, space.d_parts);
     index_t leakage_reach = length_over_ramp * ramps_of_leakage;
     const auto measure_again = [&] {
-        const double before = space.d_parts.mean();
         transform(space);
         strong = strong_signals(spectrum, space.d_parts);
-        m.blanked_share = 1 - (1 - m.blanked_share) * space.d_parts.mean() / before;
     };
     // Cutting off so strong a signal at the window's ends would be an impulse in itself.
     constexpr double overwhelming = 4; // times the floor's power
@@ -275,16 +274,27 @@ void front_end::clean(measurement& m, scratch& space) const
         leakage_reach = heavy_length_over_ramp * ramps_of_leakage;
         measure_again();
     }
+    // An image goes first. Left among the strong signals, it would shelter part of an impulse.
+    const auto cancel = [&] {
+        if (cancel_images(spectrum, strong, space.d_parts)) {
+            space.d_parts = group_means(space.d_psd, d_whole_parts);
+            strong = strong_signals(spectrum, space.d_parts);
+        }
+    };
+    cancel();
     if (blank(spectrum, strong, space)) {
-        subtract(m.samples, sample_mean(m.samples),
-                 space.d_samples.data()); // they were in the mean
+        // The impulses were in the mean.
+        subtract(m.samples, sample_mean(m.samples), space.d_samples.data());
+        const double before = space.d_parts.mean();
         measure_again();
+        m.blanked_share = 1 - space.d_parts.mean() / before;
+        cancel();
     }
     m.unevenness = std::max(
         m.unevenness, unevenness_of({ space.d_energies.data(), space.d_energies.size() }));
     m.floor = strong.floor;
     m.strong_power = strong.power;
-    if (cancel_images(spectrum, strong, space.d_parts) || !strong.runs.empty()) {
+    if (!strong.runs.empty()) {
         suppress_leakage(spectrum, strong, leakage_reach);
         space.d_parts = group_means(space.d_psd, d_whole_parts);
     }
@@ -292,10 +302,9 @@ void front_end::clean(measurement& m, scratch& space) const
 
 measurement front_end::measure(sample_view window, scratch& space) const
 {
-    measurement m;
-    static_cast<conditioned_window&>(m) = condition(window, space);
+    cleaned_window m{ condition(window, space) };
     if (m.fault != cause::none) {
-        return m;
+        return { m };
     }
     if (d_coherent) {
         clean(m, space);
@@ -317,11 +326,7 @@ measurement front_end::measure(sample_view window, scratch& space) const
     return { m,
              { psd.data(), psd.size() },
              { space.d_parts.data(), l.parts },
-             space.d_periodogram.spectra(),
-             m.unevenness,
-             m.blanked_share,
-             m.floor,
-             m.strong_power };
+             space.d_periodogram.spectra() };
 }
 
 } // namespace gr::kernelsense

@@ -66,7 +66,7 @@ private:
     bool blank(const whole_spectrum& spectrum, const strong_signals& strong,
                scratch& space) const;
     //! Leaves the PSD and its parts in the scratch space.
-    void clean(measurement& m, scratch& space) const;
+    void clean(cleaned_window& m, scratch& space) const;
 
     bool d_coherent;
     std::size_t d_window;

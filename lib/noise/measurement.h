@@ -64,22 +64,26 @@ struct conditioned_window {
     double clipped = 0; //!< the share of I and Q values that an overload piled up at the rails
 };
 
-/*!
- * \brief All that is measured of one window. Every template reads the same one.
- *
- * It borrows from the scratch space that it was made in, until that takes another window.
- */
-struct measurement : conditioned_window {
-    //! From the lowest judged bin up. Its mean over the whole band is the window's power.
-    Eigen::Map<const floats> psd{ nullptr, 0 };
-    Eigen::Map<const floats> parts{ nullptr, 0 }; //!< its means
-    //! If the front end is coherent: each segment's complex bins from DC up, scaled like `psd`.
-    rows_view<std::complex<float>> spectra;
+//! That window without its impulses and images.
+struct cleaned_window : conditioned_window {
     //! How much a level that varies within the window adds to the PSD's variance, as a ratio.
     double unevenness = 1;
     double blanked_share = 0; //!< of the window's power
     double floor = 0;         //!< the median of the PSD
     double strong_power = 0;  //!< of the signals that stand far above the floor
+};
+
+/*!
+ * \brief All that is measured of one window. Every template reads the same one.
+ *
+ * It borrows from the scratch space that it was made in, until that takes another window.
+ */
+struct measurement : cleaned_window {
+    //! From the lowest judged bin up. Its mean over the whole band is the window's power.
+    Eigen::Map<const floats> psd{ nullptr, 0 };
+    Eigen::Map<const floats> parts{ nullptr, 0 }; //!< its means
+    //! If the front end is coherent: each segment's complex bins from DC up, scaled like `psd`.
+    rows_view<std::complex<float>> spectra{};
 };
 
 } // namespace gr::kernelsense

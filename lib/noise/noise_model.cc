@@ -158,8 +158,7 @@ void noise_model::set_whitening(floats to, const spectrum_layout& layout)
 {
     constexpr float scalloping = 2.5F; // a spur between two bins is this much above either
     constexpr float harmless = 0.05F;  // of the floor: the leakage that a pilot's test can bear
-    constexpr float steadiest =
-        0.3F; // of a part: a stronger line is left out of the colour's fit
+    constexpr float steadiest = 0.3F;  // of a part: the colour's fit skips a stronger line
     whitening = std::move(to);
     line_floor = whitening.inverse();
     const index_t width = layout.bins / layout.slots;

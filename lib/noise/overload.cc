@@ -6,8 +6,7 @@ namespace {
 //! How many of the values have the highest one, if they are piled up there.
 index_t pile_at_top(const floats& values)
 {
-    constexpr float fewest_steps =
-        8; // a converter with fewer is meant to fill its outer levels
+    constexpr float fewest_steps = 8; // with fewer, the outer ones are meant to fill
     constexpr double deviations = 3;
     const float rail = values.maxCoeff();
     const float next = (values < rail).select(values, -INFINITY).maxCoeff();

@@ -70,10 +70,45 @@ void append(std::vector<span>& runs, span next)
     }
 }
 
+using cfloat = std::complex<float>;
+
+//! Without the checks for infinity that make operator* slow.
+template <class Complex>
+Complex times(Complex a, Complex b)
+{
+    return { a.real() * b.real() - a.imag() * b.imag(),
+             a.real() * b.imag() + a.imag() * b.real() };
+}
+
+//! The least-squares fit of some bins' mirrors to their conjugates.
+struct image_fit {
+    std::complex<double> product = 0;
+    double energy = 0;
+    double mirror_energy = 0;
+    double count = 0;
+
+    void add(std::complex<double> own, std::complex<double> mirror, double weight = 1)
+    {
+        product += weight * times(own, mirror);
+        energy += weight * std::norm(own);
+        mirror_energy += weight * std::norm(mirror);
+        count += weight;
+    }
+    cfloat imbalance() const { return static_cast<cfloat>(product / energy); }
+    double coherence() const
+    {
+        return std::min(1.0, std::norm(product) / (energy * mirror_energy));
+    }
+    //! The mean power in a mirror that is not the image.
+    double residual() const { return (1 - coherence()) * mirror_energy / count; }
+    //! -log p, if there is no image.
+    double evidence() const { return -std::log1p(-coherence()) * (count - 1); }
+};
+
 bool cancel_image_of(whole_spectrum& s, span source)
 {
-    constexpr double by_chance =
-        6; // -log p: a false image takes one bin's noise from its mirror
+    constexpr double by_chance = 6; // -log p: a false image takes only one bin's noise away
+    constexpr double outlying = 8;  // times the mean residual: one bin of noise in 3,000
     constexpr double worst_image = 0.02; // -17 dB. AM and BPSK at DC mirror themselves at 0 dB
     const index_t length = s.layout.length;
     const auto each_pair = [&](auto visit) {
@@ -88,26 +123,26 @@ bool cancel_image_of(whole_spectrum& s, span source)
             }
         }
     };
-    std::complex<double> product = 0;
-    double mirror_energy = 0;
-    each_pair([&](std::complex<double> own, std::complex<double> mirror, float /*psd*/) {
-        product += std::complex(own.real() * mirror.real() - own.imag() * mirror.imag(),
-                                own.real() * mirror.imag() + own.imag() * mirror.real());
-        mirror_energy += std::norm(mirror);
-    });
-    const double energy = s.psd.segment(source.first, source.size()).cast<double>().sum();
-    const auto imbalance = static_cast<std::complex<float>>(product / energy);
-    const double coherence = std::norm(product) / (energy * mirror_energy);
-    const double evidence =
-        -std::log1p(-std::min(coherence, 1.0)) * (source.size() * s.layout.segments - 1);
-    if (!(evidence > by_chance) || std::norm(imbalance) > worst_image) {
+    image_fit fit;
+    each_pair([&](cfloat own, cfloat mirror, float /*psd*/) { fit.add(own, mirror); });
+    if (!(fit.coherence() > 0)) {
         return false;
     }
-    each_pair([](std::complex<float> /*own*/, std::complex<float> /*mirror*/, float& psd) {
-        psd = 0;
+    // A spur under the image would pull the estimate, and be spread over the source's outline.
+    const cfloat rough = fit.imbalance();
+    const auto limit = static_cast<float>(outlying * fit.residual());
+    each_pair([&](cfloat own, cfloat mirror, float /*psd*/) {
+        if (std::norm(mirror - times(rough, std::conj(own))) > limit) {
+            fit.add(own, mirror, -1);
+        }
     });
-    each_pair([&](std::complex<float> own, std::complex<float>& mirror, float& psd) {
-        mirror -= imbalance * std::conj(own);
+    const cfloat imbalance = fit.imbalance();
+    if (!(fit.evidence() > by_chance) || std::norm(imbalance) > worst_image) {
+        return false;
+    }
+    each_pair([](cfloat /*own*/, cfloat /*mirror*/, float& psd) { psd = 0; });
+    each_pair([&](cfloat own, cfloat& mirror, float& psd) {
+        mirror -= times(imbalance, std::conj(own));
         psd += std::norm(mirror);
     });
     return true;
@@ -118,8 +153,7 @@ bool cancel_image_of(whole_spectrum& s, span source)
 strong_signals::strong_signals(const whole_spectrum& spectrum, const floats& parts)
 {
     constexpr float least_peak = 20; // times the floor: a weaker bin leaks too little to matter
-    constexpr float least_mean =
-        6; // of a block: no receiver's colour is so far over its median
+    constexpr float least_mean = 6;  // of a block: no colour is so far over its median
     constexpr index_t block_bins = 8;
     const index_t bins = spectrum.psd.size();
     // In noise the harmonic mean is all but the median, and far quicker.

@@ -48,16 +48,12 @@ void require_unseen_in(const noise_recording& recording, const noise_model& reco
     const auto seen = std::count_if(decisions.begin(), decisions.end(), is_seen);
     require<unusable_noise>(binomial_tail(count, stray_share, seen) > significance,
                             "the noise recording holds the transmitter, in {} of {} windows: "
-                            "record the noise with the "
-                            "transmitter off, or use none, with \"auto\"",
+                            "record the noise with the transmitter off, or use none, with "
+                            "\"auto\"",
                             seen, count);
 }
 
 } // namespace
-
-struct sensor_setup::calibrated : tracking_judge {
-    using tracking_judge::tracking_judge;
-};
 
 sensor_setup::sensor_setup(std::vector<signal_template> templates, noise_source noise,
                            const sensing_settings& settings, bool iq)
@@ -94,7 +90,7 @@ sensor_setup::sensor_setup(std::vector<signal_template> templates, noise_source 
         noise_recording recording(has_colour ? noise_source::automatic() : d_noise, through,
                                   settings.sample_rate);
         const noise_model start(recording);
-        d_calibrated = std::make_unique<calibrated>(d_templates, settings, recording, start);
+        d_judge = std::make_unique<tracking_judge>(d_templates, settings, recording, start);
         if (start.drifts && !start.white && !d_templates.empty()) {
             require_unseen_in(recording, start, d_templates, settings);
         }
@@ -119,13 +115,13 @@ void sensor_setup::set_pfa(double pfa)
 
 double sensor_setup::sensitivity_db(bool faded) const
 {
-    return d_calibrated ? d_calibrated->sensitivity_db(d_settings.pfa, faded) : NAN;
+    return d_judge ? d_judge->sensitivity_db(d_settings.pfa, faded) : NAN;
 }
 
 void sensor_setup::restart_tracking()
 {
-    if (d_calibrated) {
-        d_calibrated->restart();
+    if (d_judge) {
+        d_judge->restart();
     }
 }
 
@@ -142,8 +138,8 @@ std::vector<decision> sensor_setup::judge_each(sample_view windows)
             "expected whole windows of {} {} samples", d_window, kind_of(d_iq));
     std::vector<decision> decisions;
     decisions.reserve(windows.size / d_window);
-    if (d_calibrated) {
-        (*d_calibrated)(windows, d_settings.pfa, decisions);
+    if (d_judge) {
+        (*d_judge)(windows, d_settings.pfa, decisions);
     } else {
         decision d;
         d.reason = d_templates.empty() ? cause::no_template : cause::not_calibrated;

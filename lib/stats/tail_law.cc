@@ -6,15 +6,12 @@
 #include <cmath>
 
 namespace gr::kernelsense {
-namespace {
 
 double interpolate(const std::vector<double>& from, const std::vector<double>& to, double x)
 {
     const auto i = std::upper_bound(from.begin() + 1, from.end() - 1, x) - from.begin();
     return to[i - 1] + (x - from[i - 1]) * (to[i] - to[i - 1]) / (from[i] - from[i - 1]);
 }
-
-} // namespace
 
 tail_law tail_law::of_tail_points(const std::function<double(double)>& tail_point)
 {

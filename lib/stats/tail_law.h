@@ -5,6 +5,9 @@
 
 namespace gr::kernelsense {
 
+//! Linear between two or more rising knots, and beyond them.
+double interpolate(const std::vector<double>& from, const std::vector<double>& to, double x);
+
 /*!
  * \brief The upper tail of a statistic, as a curve of -log p.
  *

@@ -6,6 +6,8 @@
 
 namespace gr::kernelsense {
 
+class tracking_judge;
+
 //! Templates, noise and settings, with the calibration that they give. Slow to build.
 class sensor_setup
 {
@@ -40,14 +42,12 @@ public:
     void forget_noise() { d_noise.samples.reset(); }
 
 private:
-    struct calibrated;
-
     std::vector<signal_template> d_templates;
     noise_source d_noise;
     sensing_settings d_settings;
     bool d_iq;
     std::size_t d_window = 0;
-    std::unique_ptr<calibrated> d_calibrated; //!< null while a template or the noise is awaited
+    std::unique_ptr<tracking_judge> d_judge; //!< null while a template or the noise is awaited
 };
 
 //! Cuts a stream into windows and judges them. Functions, blocks and commands all run this.

@@ -2,37 +2,16 @@
 
 #include "dsp/smoothing.h"
 
+#include <boost/math/tools/minima.hpp>
+
 namespace gr::kernelsense {
 namespace {
-
-//! The x from `low` to `high` with the least cost, by golden sections.
-template <class Cost>
-double least_between(double low, double high, Cost cost)
-{
-    constexpr int steps = 14;
-    const double golden = (std::sqrt(5.0) - 1) / 2;
-    double inner = low + golden * (high - low);
-    double least = cost(inner);
-    for (int step = 0; step < steps; ++step) {
-        const double other = low + high - inner;
-        const double there = cost(other);
-        if (there < least) {
-            (other < inner ? high : low) = inner;
-            inner = other;
-            least = there;
-        } else {
-            (other < inner ? low : high) = other;
-        }
-    }
-    return inner;
-}
 
 //! Whether the power where a signal should be is so far above the rest that colour is no
 //! matter.
 bool towers(const floats& logs, const floats& expected, bool is_narrow)
 {
-    constexpr double least_height =
-        5; // times the band's median, or for a wide signal its floor
+    constexpr double least_height = 5; // times the median, or for a wide signal the floor
     constexpr double floor_share = 0.05;
     const double rest = quantile(logs, is_narrow ? 0.5 : floor_share);
     const double within =
@@ -91,9 +70,12 @@ signal_on_colour::signal_on_colour(const spectral_plan& plan, const Eigen::Matri
             left = received - (1 + static_cast<float>(std::exp(log_peak)) * unit).log();
             correction = projected(basis, left);
             left -= correction;
-            return left.square().sum();
+            return static_cast<double>(left.square().sum());
         };
-        const double log_peak = least_between(std::log(weakest), std::log(strongest), misfit);
+        constexpr int bits = 6; // a few percent
+        const double log_peak = boost::math::tools::brent_find_minima(misfit, std::log(weakest),
+                                                                      std::log(strongest), bits)
+                                    .first;
         misfit(log_peak);
         correction -= seen.log_colour;
         is_dwarfed = (unit > weakest).select(left, 0).maxCoeff() >

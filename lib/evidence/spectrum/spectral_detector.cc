@@ -121,8 +121,7 @@ floats spectral_detector::cells_of(const observation& seen) const
     // The bin at DC is a copy of its neighbours. One from far across the band keeps the bins
     // there independent.
     if (const index_t dc = -d_layout.first_bin; dc >= 0 && dc < bins.size()) {
-        const index_t far_away =
-            5 * bins.size() / 11; // and off the simple fractions, where spurs sit
+        const index_t far_away = 5 * bins.size() / 11; // spurs sit at simpler fractions
         const index_t width = d_plan.cell_bins;
         floats around_dc = bins.segment(dc / width * width, width);
         around_dc[dc % width] = bins[(dc + far_away) % bins.size()];

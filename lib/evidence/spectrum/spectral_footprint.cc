@@ -103,8 +103,7 @@ void spectral_footprint::add_to(footprint& transmitters) const
 
 void spectral_footprint::remove_strangers(const observation& seen, floats& cells) const
 {
-    constexpr double most_in_bumps =
-        0.4; // of its width: more may be its own lobes, from an echo
+    constexpr double most_in_bumps = 0.4; // of its width: more may be lobes from an echo
     const index_t parts = seen.log_colour.size();
     const auto cells_of = [&](const occupied_run& run) {
         return rescaled(run, parts, cells.size());

@@ -104,8 +104,7 @@ identity spectral_detector::identify(const observation& seen, const scratch& spa
             allowed = spill::none;
         }
         is_dwarfed = is_dwarfed && !stands_out;
-        constexpr float shape_shows =
-            2.5F; // deviations, of which the pilot's own cell gives some
+        constexpr float shape_shows = 2.5F; // deviations, some from the pilot's own cell
         const bool outline_agrees = std::abs(std::log(parted.outline_snr / pilot_snr)) < 1;
         found.pilot_only = terms.shape[place] < shape_shows && !outline_agrees &&
                            !(fit.snr > 2 * fit.snr_error);

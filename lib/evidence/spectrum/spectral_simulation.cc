@@ -277,13 +277,11 @@ tail_law spectral_null_law(const spectral_plan& plan, const shape_discriminant& 
 
 double sensitivity_curve::at(double threshold) const
 {
-    const auto above = std::upper_bound(thresholds.begin(), thresholds.end(), threshold);
-    if (above == thresholds.begin() || above == thresholds.end()) {
-        return above == thresholds.end() ? NAN : std::exp(log_snrs[0]);
+    if (threshold >= thresholds.back()) {
+        return NAN;
     }
-    const auto i = above - thresholds.begin();
-    const double share = (threshold - thresholds[i - 1]) / (thresholds[i] - thresholds[i - 1]);
-    return std::exp(log_snrs[i - 1] + share * (log_snrs[i] - log_snrs[i - 1]));
+    return std::exp(threshold <= thresholds[0] ? log_snrs[0]
+                                               : interpolate(thresholds, log_snrs, threshold));
 }
 
 sensitivity_curve spectral_sensitivity(const spectral_plan& plan,
