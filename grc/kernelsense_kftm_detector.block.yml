@@ -21,6 +21,7 @@ parameters:
 - {id: settle, label: Settling (s), dtype: real, default: '0.01', hide: part}
 - {id: band, label: 'Band (low, high Hz)', dtype: raw, default: None, hide: part}
 - {id: site_noise, label: Noise without antenna, dtype: bool, default: 'False', hide: part}
+- {id: deep, label: Deep search, dtype: bool, default: 'False', hide: part}
 - {id: vlen, label: Frame length, dtype: int, default: '1'}
 inputs:
 - {domain: stream, dtype: '${ type }', vlen: '${ vlen }'}
@@ -38,7 +39,7 @@ templates:
   make: |-
     kernelsense.kftm_detector_${type.suffix}(${template}, ${noise}, ${sample_rate},
         window=round(${window}*${sample_rate}) or None, pfa=${pfa}, max_offset=${max_offset},
-        settle=${settle}, band=${band}, site_noise=${site_noise}, vlen=${vlen})
+        settle=${settle}, band=${band}, site_noise=${site_noise}, deep=${deep}, vlen=${vlen})
   callbacks: ['set_pfa(${pfa})', 'set_max_offset(${max_offset})', 'set_sample_rate(${sample_rate})', 'set_window(round(${window}*${sample_rate}) or None)',
     'set_template(${template})', 'set_noise(${noise})']
 documentation: |-

@@ -21,6 +21,7 @@ parameters:
 - {id: settle, label: Settling (s), dtype: real, default: '0.01', hide: part}
 - {id: band, label: 'Band (low, high Hz)', dtype: raw, default: None, hide: part}
 - {id: site_noise, label: Noise without antenna, dtype: bool, default: 'False', hide: part}
+- {id: deep, label: Deep search, dtype: bool, default: 'False', hide: part}
 inputs:
 - {domain: stream, dtype: '${ type }'}
 - {domain: message, id: template, optional: true}
@@ -35,14 +36,15 @@ templates:
   make: |-
     kernelsense.sensor_${type.suffix}(${template}, ${noise}, ${sample_rate},
         window=round(${window}*${sample_rate}) or None, pfa=${pfa}, max_offset=${max_offset},
-        settle=${settle}, band=${band}, site_noise=${site_noise})
+        settle=${settle}, band=${band}, site_noise=${site_noise}, deep=${deep})
   callbacks: ['set_pfa(${pfa})', 'set_max_offset(${max_offset})', 'set_sample_rate(${sample_rate})', 'set_window(round(${window}*${sample_rate}) or None)',
     'set_template(${template})', 'set_noise(${noise})']
 documentation: |-
   Tells, window by window, whether a known transmitter is on the air.
 
-  Template: a file from the Template Learner or from `kernelsense learn`; or atsc, dvbt-6,
-  dvbt-7, dvbt-8, lte or fm-mic; or empty, to wait for one on the template port.
+  Template: a file from the Template Learner or from `kernelsense learn`; or atsc, atsc3,
+  dvbt-6, dvbt-7, dvbt-8, isdbt, dab, lte, nr, wifi or fm-mic; or empty, to wait for one on the
+  template port.
 
   Noise: `auto` learns it from the stream, in which the transmitter may be on from the start.
   A recording of this receiver with the transmitter off, at the same rate and gain, adds the
@@ -53,11 +55,14 @@ documentation: |-
 
   Band is the part of the stream to judge, in Hz from its centre, such as (-1e6, 2e6).
 
-  The automatic window is about 4 ms, and at least 2,048 samples.
+  The automatic window is about 4 ms and at least 2,048 samples, or as long as the template's
+  symbols need: 20 ms for DVB-T or LTE. A deep search seeks a known waveform everywhere, and may
+  not keep up with a radio.
 
   Each window gives a PDU on decisions, whose state is present, absent, other (not the
-  template, but not noise) or invalid (could not be judged; see its reason). Counters go out
-  on status once a second. An offset search of None is 25 kHz each way (2% of the rate if that
-  is less), or 60 ppm of the frequency if that is more. Windows within the settling time after
-  a retune are invalid.
+  template, but not noise) or invalid (could not be judged; see its reason). If the waveform
+  itself was seen, confirmed is set, and detail may give a mode or a cell's identity. Counters
+  go out on status once a second. An offset search of None is 25 kHz each way (2% of the rate
+  if that is less), or 60 ppm of the frequency if that is more. Windows within the settling
+  time after a retune are invalid.
 file_format: 1

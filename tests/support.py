@@ -36,6 +36,11 @@ def real(path):
     return ks.read_recording(DATA / path, sample_rate=1).samples
 
 
+def recorded(path):
+    """One whose rate is not known is taken to be at 1 MS/s."""
+    return ks.read_recording(DATA / path, sample_rate=index()[path]["sample_rate"] or 1e6)
+
+
 def assert_rate(count, trials, p):
     """Within the two-sided binomial bounds that chance passes once in 10,000 runs."""
     low, high = stats.binom.interval(1 - 1e-4, trials, p)

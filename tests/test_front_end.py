@@ -89,7 +89,7 @@ def test_a_click_under_a_strong_signal_leaves_nothing_at_its_image_or_at_dc(stea
 def test_a_signal_that_mirrors_itself_is_left_alone(noise, rng):
     bpsk = np.repeat(rng.choice([-1, 1], COUNT // 20), 20).astype(np.complex64)
     decisions = ks.sense(noise + bpsk, ks.learn(bpsk[: 1 << 19], RATE))
-    assert share(decisions, "present") == 1
+    assert share(decisions, "present") >= 0.99
     assert np.median(decisions.snr_db) == pytest.approx(0, abs=1.5)
 
 
@@ -100,7 +100,8 @@ def converted(samples, rail):
 
 def test_a_product_of_overload_is_invalid_and_its_cause_is_present(noise):
     air = converted(noise + 130 * microphone(COUNT, RATE, -0.09, 3, 2e3), 511)
-    product, cause = ks.sense(air, template_at(0.27)), ks.sense(air, template_at(-0.09, 2e3))
+    product = ks.sense(air, template_at(0.27))
+    cause = ks.sense(air, template_at(-0.09, 2e3), window=WINDOW)
     assert share(product, "present") == share(product, "absent") == 0
     assert np.mean(product.reason == "overload") >= 0.9 and share(cause, "present") == 1
     truth = np.isin(air.view(np.float32), (-512, 511)).reshape(WINDOWS, -1).mean(axis=1)

@@ -166,7 +166,7 @@ def test_a_damaged_or_newer_file_is_refused_with_the_reason(atsc_template, tmp_p
     text = path.read_text()
     for changed, words in [
         (text[:999], "damaged"),
-        (json.dumps(json.loads(text) | {"version": 2}), "version 2.*newer"),
+        (json.dumps(json.loads(text) | {"version": 3}), "version 3.*newer"),
         (json.dumps(json.loads(text) | {"sample_rate": 1e6}), "checksum"),
         ("[1]", "not a gr-kernelsense"),
         ("[" * 100_000, "nests"),

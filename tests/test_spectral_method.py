@@ -8,6 +8,12 @@ from gnuradio.kernelsense import waveforms
 from support import RATE, band_noise
 
 
+def scrambled(samples, rng):
+    """With the same spectrum, but no waveform that could lead."""
+    phases = np.exp(2j * np.pi * rng.random(len(samples)))
+    return np.fft.ifft(np.fft.fft(samples) * phases).astype(np.complex64)
+
+
 def transmitter(name, atsc, rng):
     """Its samples, its template, and the offsets to search."""
     if name == "real pilot":
@@ -21,7 +27,9 @@ def transmitter(name, atsc, rng):
     signal = {
         "pilot": lambda: atsc,
         "edges": lambda: band_noise(1 << 20, 0.4, rng),
-        "ripple": lambda: waveforms.resampled(waveforms.lte(1 << 21, 3), 3.84e6, 2.7e6),
+        "ripple": lambda: scrambled(
+            waveforms.resampled(waveforms.lte(1 << 21, 3), 3.84e6, 2.7e6), rng
+        ),
         "tone": lambda: waveforms.shifted(np.ones(1 << 20), 0.1234),
     }[name]()
     template = ks.learn(signal + 0.03 * waveforms.white_noise(len(signal), rng), RATE)

@@ -285,6 +285,8 @@ def test_sense_takes_a_radio_and_built_in_templates():
         "white",
         "--duration",
         "200ms",
+        "--window",
+        "4ms",
     )
     assert len(lines) == 50 and sum(m["match"] == "atsc" for m in lines) >= 45
 

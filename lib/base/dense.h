@@ -20,6 +20,7 @@ template <class T>
 using column = Eigen::Matrix<T, Eigen::Dynamic, 1>;
 using floats = Eigen::ArrayXf;
 using doubles = Eigen::ArrayXd;
+using complexes = Eigen::ArrayXcf;
 
 constexpr double pi = 3.14159265358979323846;
 

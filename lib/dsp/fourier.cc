@@ -4,6 +4,8 @@
 #include <gnuradio/fft/fft.h>
 #include <volk/volk.h>
 
+#include <utility>
+
 namespace gr::kernelsense {
 namespace {
 
@@ -50,20 +52,15 @@ fourier::fourier(index_t size, direction kind, index_t outputs)
       d_samples(is_iq(kind) ? 2 * size : size), d_bins(d_stride * outputs)
 {
     const int n = static_cast<int>(size);
-    auto* iq_samples = for_fftw(d_samples.data());
     auto* bins = for_fftw(d_bins.data());
 
     const std::lock_guard lock(gr::fft::planner::mutex());
     switch (kind) {
     case direction::iq_forward:
-        if (rows_for(size) > 1) {
-            plan_in_two_steps(rows_for(size));
-        } else {
-            d_plan.reset(fftwf_plan_dft_1d(n, iq_samples, bins, FFTW_FORWARD, FFTW_ESTIMATE));
-        }
+        plan_iq(d_samples.data(), bins, FFTW_FORWARD);
         break;
     case direction::iq_backward:
-        d_plan.reset(fftwf_plan_dft_1d(n, bins, iq_samples, FFTW_BACKWARD, FFTW_ESTIMATE));
+        plan_iq(bins, d_samples.data(), FFTW_BACKWARD);
         break;
     case direction::real_forward:
         d_plan.reset(fftwf_plan_dft_r2c_1d(n, d_samples.data(), bins, FFTW_ESTIMATE));
@@ -74,18 +71,20 @@ fourier::fourier(index_t size, direction kind, index_t outputs)
     }
 }
 
-void fourier::plan_in_two_steps(int rows)
+void fourier::plan_iq(void* from, void* to, int sign)
 {
+    const int rows = rows_for(d_bin_count);
     const int length = static_cast<int>(d_bin_count) / rows;
-    fftwf_complex* bins = for_fftw(d_bins.data());
-    d_plan.reset(fftwf_plan_many_dft(1, &length, rows, for_fftw(d_samples.data()), nullptr,
-                                     rows, 1, bins, nullptr, 1, length, FFTW_FORWARD,
-                                     FFTW_ESTIMATE));
-    d_second_plan.reset(fftwf_plan_many_dft(1, &rows, length, bins, nullptr, length, 1, bins,
-                                            nullptr, length, 1, FFTW_FORWARD, FFTW_ESTIMATE));
+    fftwf_complex* out = for_fftw(to);
+    d_plan.reset(fftwf_plan_many_dft(1, &length, rows, for_fftw(from), nullptr, rows, 1, out,
+                                     nullptr, 1, length, sign, FFTW_ESTIMATE));
+    if (rows > 1) {
+        d_second_plan.reset(fftwf_plan_many_dft(1, &rows, length, out, nullptr, length, 1, out,
+                                                nullptr, length, 1, sign, FFTW_ESTIMATE));
+    }
     for (int row = 1; row < rows; ++row) { // the first row's would all be one
         for (int k = 0; k < length; ++k) {
-            d_twiddles.emplace_back(std::polar(1.0, -2 * pi * row * k / d_bin_count));
+            d_twiddles.emplace_back(std::polar(1.0, sign * 2 * pi * row * k / d_bin_count));
         }
     }
 }
@@ -101,9 +100,10 @@ const std::complex<float>* fourier::execute(index_t output)
         fftwf_execute(d_plan.get());
     }
     if (d_second_plan) {
-        std::complex<float>* turned = bins + (d_bin_count - d_twiddles.size());
+        std::complex<float>* out = d_kind == direction::iq_forward ? bins : iq_samples().data();
+        std::complex<float>* turned = out + (d_bin_count - d_twiddles.size());
         volk_32fc_x2_multiply_32fc(turned, turned, d_twiddles.data(), d_twiddles.size());
-        fftwf_execute_dft(d_second_plan.get(), for_fftw(bins), for_fftw(bins));
+        fftwf_execute_dft(d_second_plan.get(), for_fftw(out), for_fftw(out));
     }
     return bins;
 }
@@ -122,6 +122,24 @@ index_t fast_size_below(index_t most)
         if (rest == 1) {
             return size;
         }
+    }
+}
+
+void turn(Eigen::Ref<complexes> samples, double frequency, double phase)
+{
+    // VOLK's rotator steps in single precision, which drifts over a long window.
+    constexpr index_t block = 256;
+    const auto phasor = [](double cycles) { return std::polar(1.0, 2 * pi * cycles); };
+    complexes ramp(std::min(block, samples.size()));
+    std::complex<double> next = 1;
+    const std::complex<double> step = phasor(frequency);
+    for (std::complex<float>& value : ramp) {
+        value = std::exchange(next, next * step);
+    }
+    for (index_t first = 0; first < samples.size(); first += block) {
+        const index_t count = std::min(block, samples.size() - first);
+        samples.segment(first, count) *=
+            ramp.head(count) * std::complex<float>(phasor(phase + frequency * first));
     }
 }
 

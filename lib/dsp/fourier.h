@@ -33,7 +33,11 @@ public:
     {
         return { d_samples.data(), static_cast<index_t>(d_samples.size()) };
     }
-    Eigen::Map<Eigen::ArrayXcf> bins() { return { d_bins.data(), d_bin_count }; }
+    Eigen::Map<complexes> iq_samples()
+    {
+        return { reinterpret_cast<std::complex<float>*>(d_samples.data()), d_bin_count };
+    }
+    Eigen::Map<complexes> bins() { return { d_bins.data(), d_bin_count }; }
     rows_view<std::complex<float>> outputs() const
     {
         return rows_view<std::complex<float>>(d_bins.data(), d_bins.size() / d_stride,
@@ -49,7 +53,7 @@ private:
     };
     using plan = std::unique_ptr<fftwf_plan_s, destroy_plan>;
 
-    void plan_in_two_steps(int rows);
+    void plan_iq(void* from, void* to, int sign);
 
     direction d_kind;
     index_t d_bin_count;
@@ -64,6 +68,9 @@ private:
 
 //! The largest even size up to `most` that FFTW transforms quickly.
 index_t fast_size_below(index_t most);
+
+//! Shifts samples up by `frequency`, in cycles a sample, from a phase of so many cycles.
+void turn(Eigen::Ref<complexes> samples, double frequency, double phase = 0);
 
 //! A periodic Hann window, with each value doubled up for IQ.
 floats hann_window(index_t size, bool iq);

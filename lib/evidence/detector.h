@@ -3,6 +3,8 @@
 #include "noise/observer.h"
 #include "stats/tail_law.h"
 
+#include <gnuradio/kernelsense/features.h>
+
 namespace gr::kernelsense {
 
 //! What a detector is calibrated with. None of it outlives the calibration.
@@ -15,6 +17,16 @@ struct calibration {
     const spectrum_layout& layout() const { return through().layout(); }
 };
 
+//! A refusal of one feature that has nothing in view. The template's others may still serve.
+class out_of_view : public std::invalid_argument
+{
+public:
+    using std::invalid_argument::invalid_argument;
+};
+
+//! Hz of carrier offset searched each way, with the default filled in.
+double search_range(const template_header& header, const sensing_settings& settings);
+
 //! Whether a detected signal is the template's transmitter, and what was measured of it.
 struct identity {
     bool fits = true;           //!< false if it is plainly another signal
@@ -23,6 +35,24 @@ struct identity {
     double snr_db = NAN;
     double carrier_offset = NAN; //!< Hz
     bool pilot_only = false;
+    bool has_carrier = false; //!< a pilot gave that offset, to within half a bin
+    double least_snr = 0;     //!< a ratio: what its errors leave of the SNR
+    bool confirmed = false;   //!< the waveform itself was seen
+    std::string detail;
+};
+
+//! What a feature says of a detected signal that has not been confirmed.
+enum class testimony {
+    lacking, //!< the transmitter would have shown it by now
+    unsure,
+    agrees, //!< so plainly that the spectrum, which neighbours and echoes bend, has no say
+};
+
+//! What a detector is good for.
+struct role {
+    bool detects = true;   //!< if not, it is only asked about a signal that was detected
+    bool confirms = false; //!< what it finds, no other kind of transmitter has
+    bool normalises_itself = false; //!< its statistic is -log p, in any noise
 };
 
 /*!
@@ -39,16 +69,36 @@ public:
 
     virtual ~detector() = default;
 
+    //! Of its kind of evidence, for a person to read.
+    virtual std::string name() const { return "frames"; }
+    virtual role plays() const { return {}; }
     virtual std::unique_ptr<scratch> make_scratch() const = 0;
     //! Larger is more like the transmitter. `space` must come from make_scratch().
-    virtual double statistic(const observation& seen, scratch& space) const = 0;
+    virtual double statistic(const observation& /*seen*/, scratch& /*space*/) const
+    {
+        return 0;
+    }
     //! The law of statistic() in a model of the noise.
-    virtual tail_law null_law(const calibration& c) const = 0;
+    virtual tail_law null_law(const calibration& /*c*/) const { return {}; }
     //! For a window that was detected, from the scratch space that its statistic() left.
     virtual identity identify(const observation& /*seen*/, const scratch& /*space*/) const
     {
         return {};
     }
+    //! Looks where another feature found the signal, and gives its statistic there. It gives
+    //! nothing if it cannot, or if the window `is_scored` already and that is no news.
+    virtual std::optional<double> follow(const observation& /*seen*/, scratch& /*space*/,
+                                         const identity& /*lead*/, bool /*is_scored*/) const
+    {
+        return {};
+    }
+    //! After that, for a signal of at least this SNR.
+    virtual testimony testify(const scratch& /*space*/, double /*snr*/) const
+    {
+        return testimony::unsure;
+    }
+    //! What it found, for a person to read, if that is not a p-value.
+    virtual std::string remark(const scratch& /*space*/) const { return {}; }
     //! The SNR, as a ratio, at which nine windows in ten pass `threshold`, or NaN if unknown.
     virtual double sensitivity(double /*threshold*/, bool /*faded*/) const { return NAN; }
     //! How many times more than that a window needs, for its own noise. After statistic().

@@ -16,6 +16,9 @@ public:
 
     //! Adds its own fields to the template's file.
     virtual void write(const template_header& header, nlohmann::json& file) const = 0;
+    //! A sentence on what it says of the transmitter, or nothing.
+    virtual std::string description() const { return {}; }
+    //! Null, if it can show nothing in such windows.
     virtual std::unique_ptr<detector> make_detector(const template_header& header,
                                                     const calibration& c) const = 0;
 

@@ -28,6 +28,20 @@ bool quiet_part_has_signal(sample_view samples, const doubles& powers, double th
 
 } // namespace
 
+sample_view gated_recording::busiest(std::size_t most) const
+{
+    const std::size_t gates = std::min(on.size(), most / gate_size);
+    std::ptrdiff_t gain = 0;
+    std::ptrdiff_t best_gain = 0;
+    std::size_t best = 0;
+    for (std::size_t first = 1; first + gates <= on.size(); ++first) {
+        gain += on[first + gates - 1] - on[first - 1];
+        best = gain > best_gain ? first : best;
+        best_gain = std::max(gain, best_gain);
+    }
+    return samples.view().slice(best * gate_size, gates * gate_size);
+}
+
 gated_recording gate(sample_buffer all)
 {
     const std::size_t gates = all.size() / gate_size;
@@ -77,6 +91,10 @@ gated_recording gate(sample_buffer all)
             gated.samples_on += gate_size;
             gated.power += powers[g] * gate_size;
         } else {
+            constexpr std::size_t enough_quiet = std::size_t{ 1 } << 18;
+            if (powers[g] > 0 && gated.quiet.size() < enough_quiet) {
+                gated.quiet.append(part(g));
+            }
             std::fill_n(writable(g), part(g).floats(), 0.0F);
         }
     }

@@ -13,7 +13,13 @@ struct gated_recording {
     std::vector<bool> on; //!< for each gate
     std::size_t samples_on = 0;
     std::size_t longest_burst = 0;
-    double power = 0; //!< while on
+    double power = 0;    //!< while on
+    sample_buffer quiet; //!< some of what was there while it was off
+    double center = 0;   //!< Hz: the middle of the signal, once its spectrum has been learned
+    double width = 0;    //!< Hz that hold 99% of it, likewise
+
+    //! The stretch of at most so many samples in which the transmitter is on for longest.
+    sample_view busiest(std::size_t most) const;
 };
 
 gated_recording gate(sample_buffer all);

@@ -49,6 +49,27 @@ void colour_fit::operator()(const floats& parts, double unevenness)
     }
 }
 
+std::vector<span> colour_fit::raised_runs(float limit) const
+{
+    // A strong signal's skirts go on far under the limit. Cut short, they would end in an edge.
+    constexpr float tall = 10; // times the limit
+    constexpr float foot = 0.15F;
+    const floats heights = d_logs - d_log_colour;
+    std::vector<span> runs =
+        runs_where(heights.size(), [&](index_t i) { return heights[i] > limit; });
+    for (span& run : runs) {
+        if (heights.segment(run.first, run.size()).maxCoeff() > tall * limit) {
+            while (run.first > 0 && heights[run.first - 1] > foot * limit) {
+                --run.first;
+            }
+            while (run.end < heights.size() && heights[run.end] > foot * limit) {
+                ++run.end;
+            }
+        }
+    }
+    return runs;
+}
+
 void colour_fit::leave_out_signals(float limit)
 {
     constexpr int most_rounds = 12;
@@ -60,6 +81,12 @@ void colour_fit::leave_out_signals(float limit)
     normal.diagonal().array() += stiffness * floats::LinSpaced(d_basis.cols(), 0, 1).square();
     Eigen::VectorXf sums = d_basis.transpose() * d_logs.matrix();
     floats kept = floats::Ones(parts);
+    const auto leave_out = [&](index_t i) {
+        const Eigen::VectorXf row = d_basis.row(i);
+        normal.noalias() -= kept[i] * row * row.transpose();
+        sums -= kept[i] * d_logs[i] * row;
+        kept[i] = 0;
+    };
     for (int round = 0; round < most_rounds && kept.mean() > least_kept; ++round) {
         const floats heights = (d_logs - d_log_colour) * kept;
         const float cut = std::max(limit, with_highest * heights.maxCoeff());
@@ -68,21 +95,27 @@ void colour_fit::leave_out_signals(float limit)
         }
         for (index_t i = 0; i < parts; ++i) {
             if (heights[i] > cut) {
-                const Eigen::VectorXf row = d_basis.row(i);
-                normal.noalias() -= row * row.transpose();
-                sums -= d_logs[i] * row;
-                kept[i] = 0;
+                leave_out(i);
             }
         }
         d_log_colour.matrix().noalias() = d_basis * normal.llt().solve(sums);
     }
+    for (const span run : raised_runs(limit)) {
+        for (index_t i = run.first; i < run.end && kept.mean() > least_kept; ++i) {
+            leave_out(i);
+        }
+    }
+    d_log_colour.matrix().noalias() = d_basis * normal.llt().solve(sums);
     // Nothing holds the polynomial where there are no quiet parts.
     const float lowest = (kept > 0).select(d_log_colour, INFINITY).minCoeff();
     d_log_colour =
         (kept > 0).select(d_log_colour, d_log_colour.max(lowest).min(d_logs + limit));
 
+    const std::vector<span> raised = raised_runs(limit);
     const auto is_high = [&](index_t i) {
-        return i >= 0 && i < parts && d_logs[i] > d_log_colour[i] + limit;
+        return std::any_of(raised.begin(), raised.end(), [&](const span& run) {
+            return run.overlaps({ i, i + 1 });
+        });
     };
     for (const span run : runs_where(parts, [&](index_t i) {
              return is_high(i - 1) || is_high(i) || is_high(i + 1);

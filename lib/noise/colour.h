@@ -34,6 +34,7 @@ public:
     const floats& error() const { return d_error; }
 
 private:
+    std::vector<span> raised_runs(float limit) const;
     void leave_out_signals(float limit);
 
     double d_count; //!< independent bins in a part

@@ -17,6 +17,7 @@ struct front_end_needs {
     std::size_t frame = 0;
     std::size_t hop = 0;
     double widest = 0; //!< Hz: the widest signal whose outline is sought
+    double window = 0; //!< s that a default window should last, if the usual one is too short
 };
 
 //! Removes what the receiver adds to a window (DC, impulses and the IQ image), notices an

@@ -92,13 +92,20 @@ void mark_sidebands(std::vector<spectral_line>& lines, const footprint& transmit
             leading.push_back(&line);
         }
     }
-    for (std::size_t i = 2; i < leading.size(); ++i) {
-        spectral_line& a = *leading[i - 2];
-        spectral_line& b = *leading[i - 1];
-        spectral_line& c = *leading[i];
-        if (is_near(a, b) && std::abs(a.peak + c.peak - 2 * b.peak) <= 1 &&
-            (a.peak < dc.first || c.peak > dc.end)) {
-            a.role = b.role = c.role = line_role::signal;
+    // Three in a row are evenly spaced. Where the carrier has vanished, four are symmetric.
+    for (const std::size_t count : { 3, 4 }) {
+        for (std::size_t i = 0; i + count <= leading.size(); ++i) {
+            const spectral_line& first = *leading[i];
+            const spectral_line& second = *leading[i + 1];
+            const spectral_line& last = *leading[i + count - 1];
+            if (is_near(first, second) && is_near(second, *leading[i + 2]) &&
+                std::abs(first.peak + last.peak - second.peak - leading[i + count - 2]->peak) <=
+                    1 &&
+                (first.peak < dc.first || last.peak > dc.end)) {
+                for (std::size_t k = i; k < i + count; ++k) {
+                    leading[k]->role = line_role::signal;
+                }
+            }
         }
     }
 }

@@ -27,7 +27,7 @@ std::vector<spectral_line> find_lines(const floats& slots, double limit);
 //! The `limit` that noise passes with this chance, if each slot is a mean of `count` bins.
 double line_limit(index_t slots, double count, double chance);
 
-//! Marks as `signal` the lines that are evenly spaced within a narrow signal's width, and of
+//! Marks as `signal` the lines that are symmetric within a narrow signal's width, and of
 //! like power. A tone makes such sidebands of an FM carrier. A receiver's combs are far wider.
 void mark_sidebands(std::vector<spectral_line>& lines, const footprint& transmitters);
 

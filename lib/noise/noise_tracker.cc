@@ -259,7 +259,12 @@ void noise_tracker::recognise_spurs(std::vector<spectral_line>& lines)
             best->role = line_role::background;
             spur.last_peak = best->peak;
         } else {
-            unseen.push_back(first); // it may be too weak or too broad to show now
+            // It may be too weak or too broad to show now, but is where it last was.
+            spectral_line& line = unseen.emplace_back(first);
+            const index_t walked = spur.last_peak - first.peak;
+            line.peak = spur.last_peak;
+            line.first = std::max<index_t>(0, first.first + walked);
+            line.end = std::min(d_layout.slots, first.end + walked);
         }
     }
     for (const spectral_line& line : unseen) {

@@ -8,7 +8,7 @@ namespace {
 //! Scores the recording's own windows, and corrects the model if they contradict it.
 tail_law correction_for(const detector& method, const tail_law& model, const calibration& c)
 {
-    if (c.noise.white) {
+    if (c.noise.white || method.plays().normalises_itself) {
         return {};
     }
     constexpr double worth_with_overlap = 1.5; // windows half-way between are half as good
@@ -21,18 +21,6 @@ tail_law correction_for(const detector& method, const tail_law& model, const cal
         },
         true);
     return tail_law::correcting(std::move(neg_log_ps), worth_with_overlap * c.noise.windows);
-}
-
-//! Sidak's rule on the scale of -log p, for the best of `count` tests. One over a count undoes
-//! it.
-double best_of(double neg_log_p, double count)
-{
-    constexpr double bonferroni_from = 30; // where the rules agree, and before p can underflow
-    if (count == 1) {
-        return neg_log_p;
-    }
-    return neg_log_p > bonferroni_from ? neg_log_p - std::log(count)
-                                       : -std::log(any_of(std::exp(-neg_log_p), count));
 }
 
 } // namespace
@@ -49,6 +37,21 @@ std::vector<const feature*> detecting_features(const signal_template& t)
     return all;
 }
 
+bool can_show(const signal_template& t, const sensing_settings& settings)
+{
+    const front_end through(settings, {}, t.iq);
+    noise_recording none(noise_source::automatic(), through, settings.sample_rate);
+    const noise_model unknown(none);
+    return std::any_of(t.features.begin(), t.features.end(), [&](const feature_ptr& one) {
+        try {
+            const auto method = one->make_detector(t, { settings, none, unknown });
+            return method && method->plays().detects;
+        } catch (const out_of_view&) {
+            return false;
+        }
+    });
+}
+
 template_test::template_test(const signal_template& t, const calibration& c) : d_name(t.name)
 {
     if (!c.noise.white) {
@@ -56,11 +59,55 @@ template_test::template_test(const signal_template& t, const calibration& c) : d
             one->require_absent_from(c.recording.samples(), t, c.settings);
         }
     }
+    std::string unseen = fmt::format("nothing of the template '{}' can show in {} samples at "
+                                     "{:.10g} S/s: sample faster or use a longer window",
+                                     t.name, c.through().window(), c.settings.sample_rate);
     for (const feature* one : detecting_features(t)) {
-        std::unique_ptr<detector> method = one->make_detector(t, c);
-        tail_law model = method->null_law(c);
-        tail_law correction = correction_for(*method, model, c);
-        d_detectors.push_back({ std::move(method), std::move(model), std::move(correction) });
+        try {
+            if (std::unique_ptr<detector> method = one->make_detector(t, c)) {
+                tail_law model = method->null_law(c);
+                tail_law correction = correction_for(*method, model, c);
+                d_detectors.push_back(
+                    { std::move(method), std::move(model), std::move(correction) });
+            }
+        } catch (const out_of_view& refusal) {
+            unseen = refusal.what();
+        }
+    }
+    require(std::any_of(d_detectors.begin(), d_detectors.end(),
+                        [](const calibrated_detector& d) { return d.method->plays().detects; }),
+            "{}", unseen);
+    share_false_alarms(c.settings.deep);
+}
+
+void template_test::share_false_alarms(bool deep)
+{
+    // By sensitivity, so that a weak kind of evidence costs a strong one next to nothing.
+    constexpr double as_good = 1.4; // times the least SNR that any needs
+    constexpr double hopeless = 5;  // for a waveform, which takes time to seek
+    constexpr double weak_share = 0.1;
+    const auto needed_snr = [](const calibrated_detector& d) {
+        return d.method->sensitivity(d.model.statistic_at(-std::log(default_pfa)), false);
+    };
+    double least = NAN;
+    for (const calibrated_detector& d : d_detectors) {
+        least = std::fmin(least, needed_snr(d));
+    }
+    double shares = 0;
+    double confirm_shares = 0;
+    for (calibrated_detector& d : d_detectors) {
+        const role plays = d.method->plays();
+        const double snr = needed_snr(d);
+        const bool is_idle =
+            !plays.detects || (plays.normalises_itself && !deep && !std::isnan(least) &&
+                               !(snr < hopeless * least));
+        shares += d.share = is_idle ? 0 : (snr > as_good * least ? weak_share : 1);
+        const bool is_weak = plays.detects && d.share < 1;
+        confirm_shares += d.confirm_share = plays.confirms ? (is_weak ? weak_share : 1) : 0;
+    }
+    for (calibrated_detector& d : d_detectors) {
+        d.share /= shares;
+        d.confirm_share /= std::max(confirm_shares, least_double);
     }
 }
 
@@ -68,53 +115,149 @@ template_test::scratch template_test::make_scratch() const
 {
     scratch space;
     for (const calibrated_detector& d : d_detectors) {
-        space.push_back(d.method->make_scratch());
+        space.push_back({ d.method->make_scratch(), {} });
     }
     return space;
 }
 
 template_test::detection template_test::detect(const observation& seen, scratch& space) const
 {
-    detection best;
+    detection best{ -1 };
     for (std::size_t i = 0; i < d_detectors.size(); ++i) {
         const calibrated_detector& d = d_detectors[i];
-        const double statistic = d.method->statistic(seen, *space[i]);
+        space[i].neg_log_p.reset();
+        space[i].remark = "";
+        if (d.share == 0) {
+            continue;
+        }
+        const double statistic = d.method->statistic(seen, *space[i].space);
         if (!std::isfinite(statistic)) {
             return { 0, statistic, i };
         }
-        const double neg_log_p = d.correction.neg_log_p(d.model.neg_log_p(statistic));
-        if (i == 0 || neg_log_p > best.neg_log_p) {
-            best = { neg_log_p, statistic, i };
+        const double own = d.correction.neg_log_p(d.model.neg_log_p(statistic));
+        space[i].neg_log_p = own;
+        if (const double shared = best_of(own, 1 / d.share); shared > best.neg_log_p) {
+            best = { shared, statistic, i };
         }
     }
-    best.neg_log_p = best_of(best.neg_log_p, d_detectors.size());
     return best;
 }
 
-identity template_test::identify(const observation& seen, const scratch& space,
-                                 const detection& found) const
+identity template_test::describe(const observation& seen, scratch& space,
+                                 const detection& found, double needed) const
 {
-    identity whole = d_detectors[found.leading].method->identify(seen, *space[found.leading]);
-    for (std::size_t i = 0; i < d_detectors.size() && whole.fits; ++i) {
-        whole.fits =
-            i == found.leading || d_detectors[i].method->identify(seen, *space[i]).fits;
+    identity whole;
+    bool is_described = false;
+    // Those that come first in a template measure best.
+    for (std::size_t i = 0; i < d_detectors.size(); ++i) {
+        if (!space[i].neg_log_p) {
+            continue;
+        }
+        const identity own = d_detectors[i].method->identify(seen, *space[i].space);
+        const bool fits = whole.fits && own.fits;
+        space[i].remark = own.fits ? "" : ", but does not fit";
+        if (i == found.leading || *space[i].neg_log_p > needed) {
+            const double least_snr = std::max(whole.least_snr, own.least_snr);
+            const double carrier_offset = whole.carrier_offset;
+            const bool has_carrier = whole.has_carrier;
+            if (!is_described) {
+                whole = own;
+            }
+            if (std::isnan(own.carrier_offset) || is_described) {
+                whole.carrier_offset =
+                    std::isnan(carrier_offset) ? own.carrier_offset : carrier_offset;
+                whole.has_carrier = has_carrier;
+            }
+            whole.least_snr = least_snr;
+            is_described = is_described || own.fits;
+        }
+        whole.fits = fits;
     }
     return whole;
+}
+
+void template_test::confirm(const observation& seen, scratch& space, double needed,
+                            identity& whole) const
+{
+    for (std::size_t i = 0; i < d_detectors.size() && !whole.confirmed; ++i) {
+        const calibrated_detector& d = d_detectors[i];
+        finding& own = space[i];
+        const auto is_seen = [&] {
+            return d.confirm_share > 0 &&
+                   best_of(own.neg_log_p.value_or(0), 1 / d.confirm_share) > needed;
+        };
+        if (!is_seen()) {
+            if (const auto there =
+                    d.method->follow(seen, *own.space, whole, own.neg_log_p.has_value())) {
+                own.neg_log_p = there;
+            }
+        }
+        if (is_seen()) {
+            const identity told = d.method->identify(seen, *own.space);
+            whole.confirmed = whole.fits = true;
+            whole.pilot_only = false;
+            whole.detail = told.detail;
+            whole.carrier_offset =
+                std::isnan(told.carrier_offset) ? whole.carrier_offset : told.carrier_offset;
+            own.remark = ", which confirms it";
+        }
+    }
+}
+
+identity template_test::identify(const observation& seen, scratch& space,
+                                 const detection& found, double needed) const
+{
+    identity whole = describe(seen, space, found, needed);
+    whole.detail.clear();
+    confirm(seen, space, needed, whole);
+    bool is_lacking = false;
+    for (std::size_t i = 0; i < d_detectors.size() && !whole.confirmed; ++i) {
+        const calibrated_detector& d = d_detectors[i];
+        // What a weak kind of evidence detects, a far more sensitive one cannot have missed.
+        const bool is_far_better =
+            d.confirm_share > 0 && d.share > d_detectors[found.leading].share;
+        const testimony says = space[i].neg_log_p
+                                   ? d.method->testify(*space[i].space, whole.least_snr)
+                                   : testimony::unsure;
+        if (is_far_better || says == testimony::lacking) {
+            is_lacking = true;
+            space[i].remark = ", which rules it out";
+        }
+        whole.fits = whole.fits || says == testimony::agrees;
+    }
+    whole.fits = whole.fits && !is_lacking;
+    return whole;
+}
+
+std::string template_test::explanation(const scratch& space) const
+{
+    std::string text;
+    for (std::size_t i = 0; i < d_detectors.size(); ++i) {
+        const detector& method = *d_detectors[i].method;
+        std::string found = space[i].neg_log_p ? method.remark(*space[i].space) : "not used";
+        if (found.empty()) {
+            found = fmt::format("p = {:.2g}", std::exp(-space[i].neg_log_p.value_or(0)));
+        }
+        text += fmt::format("{}{}, {}: {}{}", i > 0 ? "; " : "", d_name, method.name(), found,
+                            space[i].remark);
+    }
+    return text;
 }
 
 double template_test::threshold(std::size_t feature, double neg_log_p) const
 {
     const calibrated_detector& d = d_detectors[feature];
-    return d.model.statistic_at(
-        d.correction.statistic_at(best_of(neg_log_p, 1.0 / d_detectors.size())));
+    return d.model.statistic_at(d.correction.statistic_at(best_of(neg_log_p, d.share)));
 }
 
 double template_test::sensitivity(double neg_log_p, bool faded) const
 {
     double least = NAN;
     for (std::size_t i = 0; i < d_detectors.size(); ++i) {
-        least = std::fmin(least,
-                          d_detectors[i].method->sensitivity(threshold(i, neg_log_p), faded));
+        if (d_detectors[i].share > 0) {
+            least = std::fmin(
+                least, d_detectors[i].method->sensitivity(threshold(i, neg_log_p), faded));
+        }
     }
     return least;
 }
@@ -125,8 +268,10 @@ double template_test::sensitivity_in(const observation& seen, const scratch& spa
     double least = NAN;
     for (std::size_t i = 0; i < d_detectors.size(); ++i) {
         const detector& method = *d_detectors[i].method;
-        least = std::fmin(least, method.sensitivity(threshold(i, neg_log_p), false) *
-                                     method.handicap(seen, *space[i]));
+        if (d_detectors[i].share > 0) {
+            least = std::fmin(least, method.sensitivity(threshold(i, neg_log_p), false) *
+                                         method.handicap(seen, *space[i].space));
+        }
     }
     return least;
 }

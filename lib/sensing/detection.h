@@ -9,6 +9,9 @@ namespace gr::kernelsense {
 //! The features of a template that detect it: all, unless one is a method of its own.
 std::vector<const feature*> detecting_features(const signal_template& t);
 
+//! Whether the windows of these settings are long and wide enough to detect it at all.
+bool can_show(const signal_template& t, const sensing_settings& settings);
+
 /*!
  * \brief One template's detectors, each with its null law.
  *
@@ -18,7 +21,13 @@ std::vector<const feature*> detecting_features(const signal_template& t);
 class template_test
 {
 public:
-    using scratch = std::vector<std::unique_ptr<detector::scratch>>;
+    //! What one detector made of the latest window.
+    struct finding {
+        std::unique_ptr<detector::scratch> space;
+        std::optional<double> neg_log_p; //!< if it has looked
+        const char* remark = "";         //!< for explanation()
+    };
+    using scratch = std::vector<finding>;
 
     struct detection {
         double neg_log_p = 0;    //!< for all of the features together
@@ -33,9 +42,16 @@ public:
 
     //! If any feature's statistic is not finite, that is the result's.
     detection detect(const observation& seen, scratch& space) const;
-    //! After detect(). The signal must fit every feature, and the leading one describes it.
-    identity identify(const observation& seen, const scratch& space,
-                      const detection& found) const;
+    /*!
+     * \brief After detect(), for a window that reached the `needed` -log p.
+     *
+     * A signal that shows the template's waveform is the transmitter. Any other is not, if it
+     * lacks what must show at its SNR, or has a spectrum that plainly differs.
+     */
+    identity identify(const observation& seen, scratch& space, const detection& found,
+                      double needed) const;
+    //! What each kind of evidence said of the latest window.
+    std::string explanation(const scratch& space) const;
     //! The statistic of one feature that by itself would reach `neg_log_p`.
     double threshold(std::size_t feature, double neg_log_p) const;
     //! The SNR, as a ratio, that its most sensitive feature needs for that, or NaN if unknown.
@@ -49,8 +65,17 @@ private:
     struct calibrated_detector {
         std::unique_ptr<detector> method;
         tail_law model;
-        tail_law correction; //!< of the model's -log p, where the recording contradicts it
+        tail_law correction;      //!< of the model's -log p, where the recording contradicts it
+        double share = 0;         //!< of the false alarms. With none, it is only for identity.
+        double confirm_share = 0; //!< of the false confirmations
     };
+
+    void share_false_alarms(bool deep);
+    //! What the features that detected the signal say of it, and whether none objects.
+    identity describe(const observation& seen, scratch& space, const detection& found,
+                      double needed) const;
+    //! Adds to `whole` what the first feature to see the waveform itself says, if any does.
+    void confirm(const observation& seen, scratch& space, double needed, identity& whole) const;
 
     std::string d_name;
     std::vector<calibrated_detector> d_detectors;

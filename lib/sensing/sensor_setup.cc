@@ -23,6 +23,23 @@ void require_suited(const noise_source& noise, double sample_rate, bool iq)
         rate, sample_rate);
 }
 
+//! A default window grows to what the templates ask, as far as the input and the noise allow.
+std::size_t window_for(const std::vector<signal_template>& templates, const noise_source& noise,
+                       const sensing_settings& settings)
+{
+    constexpr std::size_t longest_default = most_noise_samples / least_noise_windows;
+    const std::size_t usual = settings.window_size();
+    const double wanted = std::min<double>(
+        { needs_of(templates).window * settings.sample_rate, longest_default,
+          static_cast<double>(settings.input_size.value_or(longest_default)),
+          static_cast<double>(noise.samples && noise.from == noise_source::origin::recording
+                                  ? noise.samples->size() / least_noise_windows
+                                  : longest_default) });
+    return settings.window > 0 || wanted <= usual
+               ? usual
+               : std::max<std::size_t>(usual, fast_size_below(std::lround(wanted)));
+}
+
 //! Whitening would hide a transmitter that is in the recording, so a sensor that has no
 //! recording seeks it there.
 void require_unseen_in(const noise_recording& recording, const noise_model& recorded,
@@ -33,6 +50,7 @@ void require_unseen_in(const noise_recording& recording, const noise_model& reco
     constexpr double significance = 0.01;
     constexpr std::size_t most_windows = 64;
     settings.calibration_effort = 0;
+    settings.deep = false;
     noise_recording none(noise_source::automatic(), recording.through(), settings.sample_rate);
     noise_model only_spurs(none); // which a recording is there to name
     only_spurs.lines = recorded.lines;
@@ -61,7 +79,8 @@ sensor_setup::sensor_setup(std::vector<signal_template> templates, noise_source 
       d_iq(iq)
 {
     settings.validate();
-    d_window = settings.window_size();
+    sensing_settings settled = settings;
+    d_window = settled.window = window_for(d_templates, d_noise, settings);
     require(d_templates.size() <= most_templates, "a sensor holds at most {} templates, not {}",
             most_templates, d_templates.size());
     for (const signal_template& t : d_templates) {
@@ -77,7 +96,7 @@ sensor_setup::sensor_setup(std::vector<signal_template> templates, noise_source 
     }
     // Part of a channel may be watched with no template, for its level and shape alone.
     if ((!d_templates.empty() || settings.band) && !d_noise.is_awaited()) {
-        const front_end through(settings, needs_of(d_templates), iq);
+        const front_end through(settled, needs_of(d_templates), iq);
         require(
             through.is_coherent() || d_noise.from != noise_source::origin::automatic,
             "the {} method takes a receiver's colour for a signal, so it needs noise: give a "
@@ -90,9 +109,9 @@ sensor_setup::sensor_setup(std::vector<signal_template> templates, noise_source 
         noise_recording recording(has_colour ? noise_source::automatic() : d_noise, through,
                                   settings.sample_rate);
         const noise_model start(recording);
-        d_judge = std::make_unique<tracking_judge>(d_templates, settings, recording, start);
+        d_judge = std::make_unique<tracking_judge>(d_templates, settled, recording, start);
         if (start.drifts && !start.white && !d_templates.empty()) {
-            require_unseen_in(recording, start, d_templates, settings);
+            require_unseen_in(recording, start, d_templates, settled);
         }
     }
 }

@@ -18,8 +18,9 @@ struct candidate {
     {
         constexpr double beyond_doubt = 25;
         const identity fit = identified.value_or(identity());
-        return std::tuple(identified.has_value(), std::min(detected.neg_log_p, beyond_doubt),
-                          fit.pilot_matches, fit.log_likelihood);
+        return std::tuple(identified.has_value(), fit.confirmed,
+                          std::min(detected.neg_log_p, beyond_doubt), fit.pilot_matches,
+                          fit.log_likelihood);
     }
 };
 
@@ -29,6 +30,8 @@ void describe_match(const candidate& best, decision& d)
     d.match = best.test->name();
     d.offset = best.identified->carrier_offset;
     d.pilot_only = best.identified->pilot_only;
+    d.confirmed = best.identified->confirmed;
+    d.detail = best.identified->detail;
     d.snr_db = best.identified->snr_db;
     if (std::isnan(d.snr_db) && d.level_db > 0) {
         d.snr_db = decibels(power_ratio(d.level_db) - 1);
@@ -58,7 +61,8 @@ front_end_needs needs_of(const std::vector<signal_template>& templates)
 }
 
 window_judge::window_judge(const std::vector<signal_template>& templates, const calibration& c)
-    : d_front_end(c.through()), d_site_noise(c.settings.site_noise), d_transmitters(c.layout()),
+    : d_front_end(c.through()), d_site_noise(c.settings.site_noise),
+      d_explains(c.settings.explain), d_transmitters(c.layout()),
       d_noise_check(c.recording, c.noise, c.settings.site_noise)
 {
     const double effort = c.settings.calibration_effort;
@@ -136,8 +140,11 @@ void window_judge::detect(const observation& seen, double pfa, scratch& space,
             d.sensitivity_db, decibels(c.test->sensitivity_in(seen, space.tests[i], needed)));
         highest = std::max(highest, c.detected.neg_log_p);
         if (c.detected.neg_log_p > needed) {
-            const identity found = c.test->identify(seen, space.tests[i], c.detected);
+            const identity found = c.test->identify(seen, space.tests[i], c.detected, needed);
             c.identified = found.fits ? std::optional(found) : std::nullopt;
+        }
+        if (d_explains) {
+            d.evidence += (i > 0 ? "; " : "") + c.test->explanation(space.tests[i]);
         }
         best = i == 0 || c.rank() > best.rank() ? c : best;
     }
@@ -153,7 +160,8 @@ void window_judge::detect(const observation& seen, double pfa, scratch& space,
         if (may_be_distortion(seen, d)) {
             d.verdict = state::invalid;
             d.reason = cause::overload;
-            d.match.clear();
+            d.match = d.detail = {};
+            d.confirmed = false;
         }
     } else {
         d.reason = highest > needed ? cause::mismatch : d_noise_check.departure(seen);

@@ -45,6 +45,7 @@ private:
 
     front_end d_front_end;
     bool d_site_noise;
+    bool d_explains;
     footprint d_transmitters;
     noise_check d_noise_check;
     std::vector<template_test> d_tests;

@@ -24,13 +24,18 @@ constexpr double site_noise_scale = 3e6; // Hz over which a site's noise turns b
 
 scene_synthesizer::scene_synthesizer(const radio_scene& scene)
     : d_scene(scene), d_random(scene.seed), d_transform(size, fourier::direction::iq_backward),
-      d_tail(floats::Zero(2 * overlap)), d_tone(size - overlap)
+      d_tail(floats::Zero(2 * overlap)), d_tone(size - overlap),
+      d_loops(scene.transmitters.size())
 {
     for (const transmitter& t : scene.transmitters) {
         t.waveform.validate();
         require(std::abs(t.snr_db) <= 200 && t.width > 0 && t.period >= 0 &&
                     std::isfinite(t.frequency + t.width + t.period),
                 "a transmitter needs a finite frequency and SNR, and a positive width");
+        constexpr double longest_loop = 1; // s, since it is kept at the receiver's rate
+        require(!t.samples || (t.samples->iq && t.samples->size() > 1 &&
+                               t.samples->size() <= longest_loop * t.sample_rate),
+                "a transmitter's samples must be IQ, and last at most {} s", longest_loop);
     }
     require(scene.site_noise_db >= 0 && scene.site_noise_db <= 60 &&
                 std::abs(scene.tuning_error_ppm) <= 1e4,
@@ -85,6 +90,7 @@ void scene_synthesizer::shape_spectrum()
     };
 
     d_tones.clear();
+    d_heard.clear();
     doubles power = (d_frequency + place * d_sample_rate).unaryExpr(floor_at) / size;
     for (std::size_t i = 0; i < d_on_air.size(); ++i) {
         const transmitter& t = d_scene.transmitters[i];
@@ -92,6 +98,19 @@ void scene_synthesizer::shape_spectrum()
             power_ratio(t.snr_db) * floor_at(t.frequency) * t.width / d_sample_rate;
         const double offset = t.frequency - d_frequency;
         if (!d_on_air[i] || std::abs(offset) > d_sample_rate + t.waveform.sample_rate) {
+            continue;
+        }
+        if (t.samples) {
+            if (std::abs(offset) < (d_sample_rate + t.width) / 2) {
+                auto& loop = d_loops[i];
+                d_heard.push_back(loop ? &*loop : &loop.emplace(*t.samples, t.sample_rate));
+                const auto gain = [&](double hertz) {
+                    return std::abs(hertz - offset) <= t.width / 2
+                               ? strength * receiver_noise * response(hertz / d_sample_rate)
+                               : 0;
+                };
+                d_heard.back()->tune(offset, d_sample_rate, gain, d_random.uniform());
+            }
             continue;
         }
         signature whole = t.waveform.shape();
@@ -135,6 +154,9 @@ Eigen::Map<const Eigen::ArrayXcf> scene_synthesizer::next(double time)
 
     Eigen::Map<Eigen::ArrayXcf> block(reinterpret_cast<std::complex<float>*>(samples.data()),
                                       size - overlap);
+    for (looped_signal* loop : d_heard) {
+        loop->add_to(block);
+    }
     for (tone& t : d_tones) {
         // Each half is the half before it, turned.
         d_tone[0] = std::polar(t.amplitude, t.phase);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/random.h"
-#include "dsp/fourier.h"
+#include "simulation/looped_signal.h"
 
 #include <gnuradio/kernelsense/radio_scene.h>
 
@@ -39,7 +39,10 @@ private:
     std::vector<tone> d_tones;
     floats d_fade_in;
     floats d_tail;
-    Eigen::ArrayXcf d_tone;
+    complexes d_tone;
+    std::vector<std::optional<looped_signal>>
+        d_loops; //!< for each transmitter, once it is heard
+    std::vector<looped_signal*> d_heard;
 };
 
 } // namespace gr::kernelsense

@@ -33,6 +33,25 @@ double beta_density(double a, double b, double x)
 
 double any_of(double p, double count) { return -std::expm1(count * std::log1p(-p)); }
 
+double best_of(double neg_log_p, double count)
+{
+    constexpr double bonferroni_from = 30; // where the rules agree, and before p can underflow
+    if (count == 1) {
+        return neg_log_p;
+    }
+    return neg_log_p > bonferroni_from ? neg_log_p - std::log(count)
+                                       : -std::log(any_of(std::exp(-neg_log_p), count));
+}
+
+double gamma_neg_log_tail(double shape, double x)
+{
+    constexpr double least = 1e-250;
+    const double p = gamma_tail(shape, x);
+    return p > least
+               ? -std::log(p)
+               : x - shape * std::log(x) + bm::lgamma(shape, quick) + std::log(x - shape + 1);
+}
+
 double student_tail(double freedom, double t)
 {
     const double both_sides = bm::ibeta(freedom / 2, 0.5, freedom / (freedom + t * t), quick);

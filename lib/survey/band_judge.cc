@@ -1,4 +1,5 @@
 #include "base/dense.h"
+#include "sensing/detection.h"
 #include "stats/laws.h"
 
 #include <gnuradio/kernelsense/survey.h>
@@ -6,6 +7,24 @@
 #include <array>
 
 namespace gr::kernelsense {
+namespace {
+
+//! A channel's first template must be in view. Later ones are given up if they are not, and
+//! their transmitters are then `other`.
+sensor_setup sensor_for(std::vector<signal_template> sought, const noise_source& noise,
+                        const sensing_settings& settings)
+{
+    if (sought.size() > 1) {
+        sought.erase(std::remove_if(sought.begin() + 1, sought.end(),
+                                    [&](const signal_template& t) {
+                                        return !t.frequency_agile && !can_show(t, settings);
+                                    }),
+                     sought.end());
+    }
+    return { std::move(sought), noise, settings, true };
+}
+
+} // namespace
 
 band_judge::band_judge(const std::vector<channel>& channels, const sweep_settings& settings,
                        const noise_lookup& noise)
@@ -42,7 +61,7 @@ band_judge::band_judge(const std::vector<channel>& channels, const sweep_setting
         const std::optional<noise_source> recorded = noise(i);
         try {
             if (recorded) {
-                d_sensors[i].emplace(sought, *recorded, s, true).forget_noise();
+                d_sensors[i].emplace(sensor_for(sought, *recorded, s)).forget_noise();
             }
         } catch (const std::invalid_argument& error) {
             d_refusals[i] = { cause::calibration_refused, error.what() };

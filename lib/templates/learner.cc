@@ -1,5 +1,6 @@
 #include "dsp/sample_sums.h"
 #include "evidence/frames/framed_feature.h"
+#include "templates/band_picker.h"
 
 #include <gnuradio/kernelsense/signal_template.h>
 
@@ -27,6 +28,17 @@ learner::learner(double sample_rate, learning_settings settings)
             "frames must be from 2 to {}, not {}", framing::most_training_frames, s.frames);
     require(!s.similarity || s.how == method::kftm, "a kernel needs the method kftm, not {}",
             name_of(s.how));
+    require(!s.band || (s.band->first < s.band->second && s.band->first < sample_rate / 2 &&
+                        s.band->second > -sample_rate / 2),
+            "the band must go from low to high, within {:.10g} Hz of the centre",
+            sample_rate / 2);
+}
+
+void learner::pick_band_of(sample_buffer& samples) const
+{
+    if (const auto& band = d_settings.band) {
+        pick_band(samples, band->first / d_sample_rate, band->second / d_sample_rate);
+    }
 }
 
 void learner::push(sample_view samples)
@@ -45,6 +57,7 @@ void learner::push(sample_view samples)
         last.samples.append(samples.slice(0, count));
         samples = samples.slice(count, samples.size - count);
         if (last.samples.size() == stretch_size) {
+            pick_band_of(last.samples);
             const double power = mean_power(last.samples.view());
             last.power = std::isfinite(power) ? power : 0;
         }
@@ -58,12 +71,16 @@ signal_template learner::finish() const
         d_stretches.begin(), d_stretches.end(), std::size_t{ 0 },
         [](std::size_t sum, const stretch& s) { return sum + s.samples.data.size(); }));
     for (const stretch& s : d_stretches) {
-        all.append(s.samples.view());
+        sample_buffer unfinished;
+        if (s.samples.size() < stretch_size) {
+            pick_band_of(unfinished = s.samples);
+        }
+        all.append((s.samples.size() < stretch_size ? unfinished : s.samples).view());
     }
     require(all.size() >= least_samples,
             "learning needs at least {} samples, but the recording has {}", least_samples,
             all.size());
-    const gated_recording gated = gate(std::move(all));
+    gated_recording gated = gate(std::move(all));
 
     signal_template t;
     t.name = d_settings.name;
@@ -72,8 +89,9 @@ signal_template learner::finish() const
     t.center_frequency = d_settings.center_frequency;
     t.samples_learned = gated.samples_on;
     for (const evidence_kind& kind : evidence_kinds()) {
-        if (feature_ptr learned = kind.learn(gated, t, d_settings)) {
+        if (feature_ptr learned = kind.learn ? kind.learn(gated, t, d_settings) : nullptr) {
             t.features.push_back(std::move(learned));
+            std::tie(gated.center, gated.width) = t.shape().occupied();
         }
     }
     t.validate();

@@ -23,6 +23,17 @@ const signature& signal_template::shape() const
     return spectrum->shape();
 }
 
+std::vector<std::string> signal_template::description() const
+{
+    std::vector<std::string> sentences;
+    for (const feature_ptr& one : features) {
+        if (std::string sentence = one->description(); !sentence.empty()) {
+            sentences.push_back(std::move(sentence));
+        }
+    }
+    return sentences;
+}
+
 void signal_template::validate() const
 {
     require(!features.empty(), "the template is empty: learn or load one");

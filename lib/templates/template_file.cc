@@ -13,7 +13,7 @@ namespace gr::kernelsense {
 namespace {
 
 constexpr const char* format_name = "gr-kernelsense template";
-constexpr int format_version = 1;
+constexpr int format_version = 2;
 constexpr std::size_t largest_file = std::size_t{ 256 } << 20;
 
 constexpr int deepest_nesting = 8;

@@ -31,7 +31,10 @@ std::string name_of(state s);
     X(sensitivity_db, double, NAN, "dB: the SNR at which nine such windows in ten find the transmitter") \
     X(clipped, double, NAN, "the share of I and Q values that an overload clipped") \
     X(pilot_only, bool, false, "the match rests on a lone pilot") \
-    X(match, std::string, {}, "the name of the template that fits best")
+    X(confirmed, bool, false, "the transmitter's own waveform was seen") \
+    X(match, std::string, {}, "the name of the template that fits best") \
+    X(detail, std::string, {}, "what the waveform told, such as a mode or a cell's identity") \
+    X(evidence, std::string, {}, "what each kind of evidence said, if explain is set")
 
 #define KERNELSENSE_COUNTER_FIELDS(X) \
     X(judged, std::uint64_t, 0, "windows or vectors judged so far") \

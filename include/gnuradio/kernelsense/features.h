@@ -22,6 +22,9 @@ struct learning_settings {
     std::size_t frames = 625; //!< its M: the training frames that a kftm template keeps
     std::optional<double> center_frequency;
     std::string name;
+    //! The part of the recording that holds the signal, in Hz from its centre, if others are in
+    //! it.
+    std::optional<std::pair<double, double>> band{};
 };
 
 //! What a template says apart from its features.
@@ -54,6 +57,8 @@ struct signature {
     outline form = outline::rounded;
 
     bool fills_band() const { return form == outline::fills_band; }
+    //! The middle and the width, in Hz, of what holds 99% of the power.
+    std::pair<double, double> occupied() const;
 };
 
 //! One kind of evidence for a transmitter, as it was learned. It never changes once made.

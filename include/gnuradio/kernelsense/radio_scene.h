@@ -4,13 +4,16 @@
 
 namespace gr::kernelsense {
 
-//! Sends Gaussian noise with a template's PSD, and the template's lines as steady tones.
+//! Sends its samples in a loop. With none, it sends Gaussian noise with the template's PSD, and
+//! the template's lines as steady tones.
 struct transmitter {
     signal_template waveform;
     double frequency = 0; //!< Hz
     double snr_db = 0;    //!< against the noise in `width`
     double width = 6e6;   //!< Hz: its channel, outside which it sends nothing
     double period = 0;    //!< s: if not 0, it is on for the second half of each period
+    std::shared_ptr<const sample_buffer> samples{}; //!< IQ
+    double sample_rate = 0;                         //!< of those
 };
 
 struct radio_scene {

@@ -51,26 +51,31 @@ constexpr double effort_for_one_of_many = 0.15;
 
 struct sensing_settings {
     double sample_rate = 0;
-    std::size_t window = 0; //!< samples; 0 means about 4 ms, and at least 2,048
+    //! Samples. 0 means about 4 ms and at least 2,048, or as long as a template's symbols need.
+    std::size_t window = 0;
+    //! Samples in the whole input, if that is known. A default window is lengthened no further.
+    std::optional<std::size_t> input_size{};
     double pfa = default_pfa;
     //! Hz of carrier offset searched each way. The default is 25 kHz or 2% of the rate,
     //! whichever is less, or 60 ppm of the centre frequency if that is more.
-    std::optional<double> max_offset;
-    std::optional<double> center_frequency;
+    std::optional<double> max_offset{};
+    std::optional<double> center_frequency{};
     double settle = default_settle;
     //! Hz from the centre of the stream to that of the channel. Spectral templates only.
     double channel_offset = 0;
     //! The part of the stream to judge, in Hz from its centre, if not all of it. Likewise.
-    std::optional<std::pair<double, double>> band;
+    std::optional<std::pair<double, double>> band{};
     //! Set if the noise was recorded without the antenna: up to 5 dB of smooth colour and 3 dB
     //! more level are then put down to the site, not to a transmitter.
     bool site_noise = false;
+    bool deep = false;    //!< lifts the budget on the search for a known waveform
+    bool explain = false; //!< fills in each decision's `evidence`
     std::uint64_t seed = 0;
     //! The share of the usual simulation that fixes a spectral threshold. Less is quicker to
     //! build, and gives `pfa` less exactly: to about 2% over its square root.
     double calibration_effort = 1;
 
-    //! The window in samples, with the default filled in.
+    //! The window in samples, with the default filled in as if no template asked for more.
     std::size_t window_size() const;
     //! Throws std::invalid_argument, naming the setting, if one is out of range.
     void validate() const;

@@ -15,6 +15,9 @@ struct signal_template : template_header {
     //! Every template has the transmitter's PSD, whatever its method.
     const signature& shape() const;
 
+    //! A plain sentence on each feature of its waveform.
+    std::vector<std::string> description() const;
+
     //! The first feature of this type, or null.
     template <class Feature>
     const Feature* find() const
@@ -38,6 +41,11 @@ struct signal_template : template_header {
     static signal_template load(const std::filesystem::path& path);
 };
 
+//! The names of the built-in templates.
+std::vector<std::string> standard_names();
+//! Throws std::invalid_argument if there is none of that name.
+signal_template standard_template(const std::string& name);
+
 //! Learns from a stream of any length in bounded memory, by keeping its loudest stretches.
 class learner
 {
@@ -53,6 +61,8 @@ private:
         sample_buffer samples;
         double power = 0;
     };
+
+    void pick_band_of(sample_buffer& samples) const;
 
     double d_sample_rate;
     learning_settings d_settings;

@@ -246,6 +246,39 @@ std::optional<signature> find_signature(welch_psd spectrum)
     return found;
 }
 
+std::optional<signature> find_signature(const welch_psd& spectrum, const doubles& floor)
+{
+    constexpr double most_of_it = 0.7;
+    constexpr double plainly_on = 0.5; // of the power while on
+    constexpr index_t parts_of_band = 128;
+    std::optional<signature> found = find_signature(spectrum);
+    const doubles excess = spectrum.power - floor;
+    const doubles frequencies = doubles::LinSpaced(excess.size(), spectrum.frequency(0),
+                                                   spectrum.frequency(excess.size() - 1.0));
+    const auto [center, width] = found ? found->occupied() : std::pair(0.0, 0.0);
+    if (excess.sum() < plainly_on ||
+        ((frequencies - center).abs() <= width / 2).select(excess, 0).sum() >
+            most_of_it * excess.sum()) {
+        return found;
+    }
+    return assemble(spectrum, running_mean(excess, excess.size() / parts_of_band).max(0), {});
+}
+
+std::pair<double, double> signature::occupied() const
+{
+    constexpr double outside = 0.005; // of the power, on each side
+    doubles below = array_of(spectrum).cast<double>();
+    add_lines(below, lines, first_frequency, bin_width);
+    std::partial_sum(below.begin(), below.end(), below.begin());
+    const auto bin_at = [&](double share) {
+        return std::lower_bound(below.begin(), below.end() - 1, share * below.tail(1)[0]) -
+               below.begin();
+    };
+    const index_t low = bin_at(outside);
+    const index_t end = bin_at(1 - outside) + 1;
+    return { first_frequency + (low + end) * bin_width / 2, (end - low) * bin_width };
+}
+
 doubles signature_cells(const signature& s, double first, double width, index_t count)
 {
     const auto bins = static_cast<index_t>(s.spectrum.size());

@@ -14,6 +14,10 @@ std::vector<signature::line> extract_lines(welch_psd& spectrum);
 //! The transmitter in a recording's PSD, if there is one.
 std::optional<signature> find_signature(welch_psd spectrum);
 
+//! The same for a transmitter that was off at times, when the PSD was `floor`, on the same
+//! scale. That shows a signal that is too broad to have edges.
+std::optional<signature> find_signature(const welch_psd& spectrum, const doubles& floor);
+
 /*!
  * \brief A signature's power in `count` equal cells from `first` Hz up, lines left out.
  *

@@ -13,6 +13,7 @@ class spectral_detector : public detector
 public:
     spectral_detector(const template_header& header, const signature& s, const calibration& c);
 
+    std::string name() const override { return "spectrum"; }
     std::unique_ptr<scratch> make_scratch() const override;
     double statistic(const observation& seen, scratch& space) const override;
     tail_law null_law(const calibration& c) const override;

@@ -104,6 +104,11 @@ identity spectral_detector::identify(const observation& seen, const scratch& spa
             allowed = spill::none;
         }
         is_dwarfed = is_dwarfed && !stands_out;
+        constexpr double over_any_bin = 9; // of noise, in a search of the usual range
+        found.has_carrier =
+            terms.pilot_powers(0, best) >
+            1 + over_any_bin / std::sqrt(d_layout.segments) *
+                    (1 + fit.snr * d_plan.shape_whitening * d_plan.shape.maxCoeff());
         constexpr float shape_shows = 2.5F; // deviations, some from the pilot's own cell
         const bool outline_agrees = std::abs(std::log(parted.outline_snr / pilot_snr)) < 1;
         found.pilot_only = terms.shape[place] < shape_shows && !outline_agrees &&
@@ -113,6 +118,7 @@ identity spectral_detector::identify(const observation& seen, const scratch& spa
                   : std::max(pilot_snr, terms.shape[place] > 3 ? fit.snr : 0);
     }
     found.snr_db = snr > 0 ? decibels(snr * noise) : NAN;
+    found.least_snr = snr > 0 ? snr * noise : 0;
     found.fits = found.fits && fit.edges <= allowed && !is_dwarfed;
     return found;
 }

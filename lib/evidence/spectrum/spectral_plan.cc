@@ -117,21 +117,6 @@ bool has_contrast(const floats& shape, bool is_ripple)
 
 } // namespace
 
-double search_range(const template_header& header, const sensing_settings& settings)
-{
-    constexpr double usual_offset = 25e3;   // Hz: 50 ppm in the UHF television band
-    constexpr double most_of_rate = 0.02;   // unless that would be much of a narrow stream
-    constexpr double crystal_error = 60e-6; // of a cheap receiver
-    if (header.frequency_agile && !settings.max_offset) {
-        return settings.sample_rate / 2;
-    }
-    const double frequency =
-        settings.center_frequency.value_or(header.center_frequency.value_or(0));
-    const double usual = std::max(std::min(usual_offset, most_of_rate * settings.sample_rate),
-                                  crystal_error * std::abs(frequency));
-    return settings.max_offset.value_or(std::min(usual, settings.sample_rate / 4));
-}
-
 floats spectral_plan::shape_at(index_t shift) const
 {
     floats moved = rotated(shape, shift);
@@ -191,10 +176,11 @@ spectral_plan::spectral_plan(const template_header& header, const signature& s,
         // As a weight, the recording's own error would match itself in every window.
         whitening = projected(smooth, whitening.log()).exp();
     }
-    require(!pilots.empty() || has_contrast(shape, fills_band),
-            "the template, learned at {:.10g} S/s, has no pilot, edge or ripple within the "
-            "{:.10g} Hz in view at {:.10g} S/s: sample faster or use a longer window",
-            header.sample_rate, layout.width(), c.settings.sample_rate);
+    require<out_of_view>(
+        !pilots.empty() || has_contrast(shape, fills_band),
+        "the template, learned at {:.10g} S/s, has no pilot, edge or ripple within the "
+        "{:.10g} Hz in view at {:.10g} S/s: sample faster or use a longer window",
+        header.sample_rate, layout.width(), c.settings.sample_rate);
     shape_whitening = shape.square().sum() > 0
                           ? (shape.square() * whitening).sum() / shape.square().sum()
                           : 1;

@@ -62,7 +62,4 @@ struct spectral_plan {
     int cell_count() const { return static_cast<int>(cell_bins) * segments; }
 };
 
-//! Hz of carrier offset searched each way, with the default filled in.
-double search_range(const template_header& header, const sensing_settings& settings);
-
 } // namespace gr::kernelsense

@@ -1,13 +1,15 @@
 #include "evidence/spectrum/spectrum_feature.h"
 
 #include "base/json.h"
+#include "dsp/sample_sums.h"
 #include "evidence/spectrum/quiet_check.h"
 #include "evidence/spectrum/signature.h"
 #include "evidence/spectrum/spectral_detector.h"
 
 namespace gr::kernelsense {
 
-spectrum_feature::spectrum_feature(signature shape) : d_shape(std::move(shape))
+spectrum_feature::spectrum_feature(signature shape, bool is_sought)
+    : d_shape(std::move(shape)), d_is_sought(is_sought)
 {
     constexpr std::size_t most_bins = std::size_t{ 1 } << 20;
     constexpr double rounding = 1e-3; // of a sum of that many floats
@@ -42,11 +44,17 @@ feature_ptr spectrum_feature::learn(const gated_recording& recording,
     // Segments that only touch a burst are worth less than a whole average.
     psd.averages =
         std::min(psd.averages, 2.0 * recording.samples_on * psd.bin_width / header.sample_rate);
-    std::optional<signature> shape = find_signature(psd);
+    const sample_view quiet = recording.quiet.view();
+    const index_t size = std::lround(header.sample_rate / psd.bin_width);
+    const std::optional<signature> shape =
+        static_cast<index_t>(quiet.size) < 2 * size
+            ? find_signature(psd)
+            : find_signature(psd, welch_psd(quiet, header.sample_rate, size).power *
+                                      (mean_power(quiet) / recording.power));
     require(shape.has_value(), "the recording holds no signal to learn: its spectrum has no "
                                "band edges, ripple or carrier, as a receiver's "
                                "noise has none. Record the transmitter at 0 dB SNR or better");
-    return std::make_shared<spectrum_feature>(std::move(*shape));
+    return std::make_shared<spectrum_feature>(*shape);
 }
 
 feature_ptr spectrum_feature::read(const json& file, template_header& header)
@@ -66,7 +74,7 @@ feature_ptr spectrum_feature::read(const json& file, template_header& header)
     for (const json& line : fields.at("lines")) {
         s.lines.push_back({ line.at("frequency"), line.at("power") });
     }
-    return std::make_shared<spectrum_feature>(std::move(s));
+    return std::make_shared<spectrum_feature>(std::move(s), fields.value("sought", true));
 }
 
 void spectrum_feature::write(const template_header& header, json& file) const
@@ -82,13 +90,14 @@ void spectrum_feature::write(const template_header& header, json& file) const
                           { "center", d_shape.center },
                           { "fills_band", d_shape.fills_band() },
                           { "flat_top", d_shape.form == signature::outline::flat_top },
+                          { "sought", d_is_sought },
                           { "roams", header.frequency_agile } };
 }
 
 std::unique_ptr<detector> spectrum_feature::make_detector(const template_header& header,
                                                           const calibration& c) const
 {
-    return std::make_unique<spectral_detector>(header, d_shape, c);
+    return d_is_sought ? std::make_unique<spectral_detector>(header, d_shape, c) : nullptr;
 }
 
 void spectrum_feature::request(front_end_needs& needs) const
@@ -102,7 +111,9 @@ void spectrum_feature::request(front_end_needs& needs) const
 void spectrum_feature::require_absent_from(sample_view noise, const template_header& header,
                                            const sensing_settings& settings) const
 {
-    require_quiet(noise, header, d_shape, settings);
+    if (d_is_sought) {
+        require_quiet(noise, header, d_shape, settings);
+    }
 }
 
 } // namespace gr::kernelsense

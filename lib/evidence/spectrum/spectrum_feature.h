@@ -10,7 +10,8 @@ class spectrum_feature : public feature
 {
 public:
     //! Throws std::invalid_argument if the signature contradicts itself.
-    explicit spectrum_feature(signature shape);
+    //! One that `is_sought` is evidence. Any other only stands for a standard of many widths.
+    explicit spectrum_feature(signature shape, bool is_sought = true);
 
     static feature_ptr learn(const gated_recording& recording, const template_header& header,
                              const learning_settings& settings);
@@ -27,6 +28,7 @@ public:
 
 private:
     signature d_shape;
+    bool d_is_sought;
 };
 
 } // namespace gr::kernelsense

@@ -103,6 +103,9 @@ void bind_sensing(py::module& m)
         .def_readwrite("channel_offset", &s::channel_offset)
         .def_readwrite("band", &s::band)
         .def_readwrite("site_noise", &s::site_noise)
+        .def_readwrite("deep", &s::deep)
+        .def_readwrite("explain", &s::explain)
+        .def_readwrite("input_size", &s::input_size)
         .def_readwrite("seed", &s::seed)
         .def_property("window", &s::window_size,
                       [](s& self, std::size_t window) { self.window = window; });
@@ -124,6 +127,7 @@ void bind_sensing(py::module& m)
                     sensor_setup(std::move(templates), std::move(noise), settings, iq));
             });
         }))
+        .def("window", [](const stream_sensor& self) { return self.setup().window(); })
         .def("mark", &stream_sensor::mark)
         .def("judged", [](const stream_sensor& self) { return self.counters().judged; })
         .def("take_refusal", &stream_sensor::take_refusal)

@@ -46,7 +46,11 @@ void bind_survey(py::module& m)
         .def_readwrite("frequency", &transmitter::frequency)
         .def_readwrite("snr_db", &transmitter::snr_db)
         .def_readwrite("width", &transmitter::width)
-        .def_readwrite("period", &transmitter::period);
+        .def_readwrite("period", &transmitter::period)
+        .def("send", [](transmitter& self, const py::array& samples, double sample_rate) {
+            self.samples = noise_source::recording(samples_of(samples)).samples;
+            self.sample_rate = sample_rate;
+        });
     settings_class<radio_scene>(m, "RadioScene")
         .def_readwrite("transmitters", &radio_scene::transmitters)
         .def_readwrite("antenna", &radio_scene::antenna)

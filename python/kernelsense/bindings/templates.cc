@@ -45,6 +45,9 @@ void bind_templates(py::module& m)
             "center", [](const t& self) { return self.shape().center; },
             "Hz from the centre of the recording to the middle of the signal.")
         .def_property_readonly(
+            "occupied", [](const t& self) { return self.shape().occupied(); },
+            "The middle and the width, in Hz, of what holds 99% of the power.")
+        .def_property_readonly(
             "spectrum", [](const t& self) { return to_array(self.shape().spectrum); },
             "The share of the power in each bin, lines left out.")
         .def_property_readonly("frequencies",
@@ -66,6 +69,8 @@ void bind_templates(py::module& m)
                 return lines;
             },
             "(Hz, share of the power) of each pilot or carrier.")
+        .def_property_readonly("description", &t::description,
+                               "A plain sentence on each feature of its waveform.")
         .def_static("check_destination", &t::check_destination, "path"_a,
                     "Raises unless save() could write there.")
         .def("save", &t::save, "path"_a)
@@ -83,6 +88,9 @@ void bind_templates(py::module& m)
         .def(py::pickle([](const t& self) { return self.to_json(); },
                         [](const std::string& text) { return t::from_json(text); }));
 
+    m.def("standard_names", standard_names);
+    m.def("standard_template", standard_template);
+
     auto settings = settings_class<learning_settings>(m, "LearningSettings")
                         .def_readwrite("kernel", &learning_settings::similarity)
                         .def_readwrite("centered", &learning_settings::centered)
@@ -90,6 +98,7 @@ void bind_templates(py::module& m)
                         .def_readwrite("hop", &learning_settings::hop)
                         .def_readwrite("frames", &learning_settings::frames)
                         .def_readwrite("center_frequency", &learning_settings::center_frequency)
+                        .def_readwrite("band", &learning_settings::band)
                         .def_readwrite("name", &learning_settings::name);
     def_named(settings, "method", &learning_settings::how, method_named);
     py::class_<learner>(m, "Learner")

@@ -3,8 +3,6 @@ from __future__ import annotations
 import argparse
 from typing import Any, Iterator
 
-import numpy as np
-
 from ..base.arguments import Array
 from ..kernelsense_python import Template, clipped_share
 from ..recordings.recording import Recording
@@ -29,15 +27,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_recording_options(parser)
 
 
-def width_of(t: Template) -> float:
-    """Hz that hold 99% of the power outside its lines."""
-    below = np.cumsum(t.spectrum, dtype=float)
-    low, high = np.searchsorted(below, below[-1] * np.array([0.005, 0.995]))
-    return float(t.frequencies[high] - t.frequencies[low])
-
-
 def describe_template(t: Template) -> dict[str, Any]:
-    facts = {
+    facts: dict[str, Any] = {
         "format": "template",
         "name": t.name,
         "method": t.method,
@@ -46,9 +37,12 @@ def describe_template(t: Template) -> dict[str, Any]:
         "center_frequency": t.center_frequency,
         "samples": t.samples_learned,
         "center": round(t.center),
-        "width": round(width_of(t)),
+        "width": round(t.occupied[1]),
         "fills_band": t.fills_band,
         "lines": [round(frequency, 1) for frequency, _ in t.lines[:8]],
+        "waveform": " ".join(t.description) or (
+            "Only its spectrum is known." if t.method == "spectral" else ""
+        ),
     }
     if t.method != "spectral":
         facts |= {

@@ -11,6 +11,7 @@ from ..templates.learning import learn
 from .info import describe_template, print_facts
 from .inputs import add_recording_options, files_in, is_batch, open_input, refuse_unused, run_batch
 from .output import progress
+from .parts import add_band_option, from_centre, span_of
 
 METHODS = ("spectral", "ftm", "kftm", "energy", "mme", "agm")
 TEMPLATES = (".kst",)  # a folder may hold those of an earlier run, which are not recordings
@@ -59,6 +60,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--method", choices=METHODS, default=DEFAULT.learning.method, help="(default: %(default)s)"
     )
     parser.add_argument("--name", help="what decisions call it (default: the template file's name)")
+    parser.add_argument(
+        "--span", metavar="START:END", help="learn only from this time, such as 200ms:1.5s"
+    )
+    add_band_option(parser, "learn only from this part")
     add_kernel_options(parser, "polynomial; for --method kftm")
     parser.add_argument("--centered", action="store_true", help="centre the frames in kernel space")
     parser.add_argument(
@@ -93,6 +98,7 @@ def claim_templates(args: argparse.Namespace) -> None:
 
 def learn_file(args: argparse.Namespace, path: str) -> dict[str, Any]:
     output, recording = output_for(args, path), open_input(args, path)
+    recording = span_of(recording, args.span, "--span") if args.span else recording
     with progress(recording):
         template = learn(
             recording,
@@ -101,6 +107,7 @@ def learn_file(args: argparse.Namespace, path: str) -> dict[str, Any]:
             centered=args.centered,
             frame=args.frame,
             hop=args.hop,
+            band=from_centre(args.band, recording.sample_rate, recording.center_frequency),
             name=args.name or pathlib.Path(output).stem,
         )
     template.save(output)

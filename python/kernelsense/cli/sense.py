@@ -2,7 +2,6 @@ from __future__ import annotations
 
 import argparse
 import collections
-import dataclasses
 import os
 import warnings
 from concurrent.futures import ThreadPoolExecutor
@@ -11,7 +10,7 @@ from typing import Any, Iterable
 import numpy as np
 
 from .. import kernelsense_python as native
-from ..base.arguments import hertz, sample_count, whole
+from ..base.arguments import hertz, whole
 from ..base.outputs import Outputs
 from ..kernelsense_python import DEFAULT
 from ..recordings.annotations import annotation
@@ -26,7 +25,8 @@ from ..sensing.settings import AUTO, NAMED_NOISES, Noise
 from ..templates.builtin import BUILTIN_TEMPLATES
 from .annotating import Findings, add_annotate_option, annotating, claim_annotations
 from .inputs import add_recording_options, explained, is_batch, open_input, run_batch
-from .output import Table, emit, note, progress, warn
+from .output import Table, emit, note, printable, progress, warn
+from .parts import add_band_option, from_centre, span_of
 from .radios import add_radio_options, limited, open_radio, run_behind, uses_radio
 from .signals import is_ending, uninterrupted
 
@@ -43,7 +43,10 @@ RUN_COLUMNS = {
 
 
 def add_detector_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--window", help="samples, or a time such as 4ms (default: about 4ms)")
+    parser.add_argument(
+        "--window",
+        help="samples, or a time such as 4ms (default: 4ms, or as long as the symbols need)",
+    )
     parser.add_argument(
         "--pfa",
         type=float,
@@ -59,13 +62,6 @@ def add_detector_options(parser: argparse.ArgumentParser) -> None:
             " less; or 60 ppm of the frequency if that is more)"
         ),
     )
-
-
-def band_of(text: str) -> tuple[float, float]:
-    low, colon, high = text.partition(":")
-    if not colon or not hertz(low) < hertz(high):
-        raise ValueError(f"'{text}' is not LOW:HIGH, such as -1M:2M")
-    return hertz(low), hertz(high)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -98,11 +94,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="the noise was recorded without the antenna, which adds some level and colour",
     )
+    add_band_option(parser, "judge only this part")
     parser.add_argument(
-        "--band",
-        type=explained(band_of),
-        metavar="LOW:HIGH",
-        help="judge only this part, in Hz from the centre (-1M:2M) or on the air (470M:476M)",
+        "--deep",
+        action="store_true",
+        help="search for a known waveform everywhere, even if that cannot keep up with a radio",
+    )
+    parser.add_argument(
+        "--explain",
+        action="store_true",
+        help="say what each kind of evidence found, in the first window of each row",
     )
     add_detector_options(parser)
     add_annotate_option(parser)
@@ -145,28 +146,15 @@ def noise_of(args: argparse.Namespace, recording: Recording | None) -> Noise:
         raise ValueError(
             "--noise-span needs a file; if a stream is quiet at first, give --noise stream"
         )
-    first, colon, last = args.noise_span.partition(":")
-    start = sample_count(first or 0, recording.sample_rate, "--noise-span", 0)
-    stop = sample_count(last or recording.count, recording.sample_rate, "--noise-span", 0)
-    if not colon or not start < stop <= recording.count:
-        raise ValueError(
-            f"--noise-span must be START:END within the recording's {recording.count} samples"
-            f" ({recording.count / recording.sample_rate:.4g}s), such as 0:500ms"
-        )
-    return dataclasses.replace(
-        recording, count=stop - start, reader=lambda at, most: recording.reader(start + at, most)
-    )
+    return span_of(recording, args.noise_span, "--noise-span")
 
 
 def detector_options(
     args: argparse.Namespace, rate: float, frequency: float | None
 ) -> dict[str, Any]:
-    names = ("window", "pfa", "max_offset", "seed", "site_noise")
-    band = args.band
-    if band and frequency and band[0] >= rate / 2:  # so it is not from the centre
-        band = band[0] - frequency, band[1] - frequency
+    names = ("window", "pfa", "max_offset", "seed", "site_noise", "deep", "explain")
     given = {name: getattr(args, name) for name in names}
-    return given | {"center_frequency": frequency, "band": band}
+    return given | {"center_frequency": frequency, "band": from_centre(args.band, rate, frequency)}
 
 
 def judge_file(args: argparse.Namespace, recording: Recording) -> Iterable[native.DecisionBatch]:
@@ -175,6 +163,7 @@ def judge_file(args: argparse.Namespace, recording: Recording) -> Iterable[nativ
         noise_of(args, recording),
         recording.sample_rate,
         **detector_options(args, recording.sample_rate, recording.center_frequency),
+        input_size=recording.count,
         threads=1 if is_batch(args) else whole(args.jobs, "--jobs"),
     )
     return sensor.play(recording)
@@ -251,7 +240,8 @@ def report(
                     annotation(r.start, r.length, r.state, r.reason or r.match)
                 )
         for r in [] if args.json else runs:
-            table.row(vars(r) | {"note": r.reason or r.match})
+            table.row(vars(r) | {"note": r.reason or r.summary()})
+            emit("".join(f"{'':16}{printable(line)}\n" for line in r.evidence.split("; ") if line))
 
     overloaded = 0
     try:

@@ -43,6 +43,7 @@ class Sensor:
         self._native = native.StreamSensor(
             templates, as_noise(noise, self.settings), self.settings, self.iq
         )
+        self.settings.window = self._native.window()
 
     def push(self, samples: ArrayLike) -> Decisions:
         """The decisions on the windows that these samples complete."""
@@ -127,6 +128,8 @@ def sense(
     channel_offset: Hz from the centre of the samples to that of the channel.
     band: (low, high) in Hz from the centre, to judge only that part.
     site_noise: True if the noise was recorded without the antenna.
+    deep: True to search for a known waveform everywhere, however long that takes.
+    explain: True to fill in each decision's `evidence`.
     settle: seconds after a retune in which windows are invalid.
     seed: of the simulation that sets the threshold.
     """
@@ -145,6 +148,7 @@ def sense(
         pfa=pfa,
         max_offset=max_offset,
         threads=threads,
+        input_size=recording.count,
         **options,
     )
     batch = native.DecisionBatch()

@@ -39,6 +39,9 @@ def sensing_settings(
     channel_offset: float = DEFAULT.sensing.channel_offset,
     band: tuple[float, float] | None = None,
     site_noise: bool = DEFAULT.sensing.site_noise,
+    deep: bool = DEFAULT.sensing.deep,
+    explain: bool = DEFAULT.sensing.explain,
+    input_size: int | None = None,
     seed: int = DEFAULT.sensing.seed,
 ) -> native.SensingSettings:
     rate = number(sample_rate, "sample_rate")
@@ -52,6 +55,9 @@ def sensing_settings(
         channel_offset=number(channel_offset, "channel_offset"),
         band=band,
         site_noise=bool(site_noise),
+        deep=bool(deep),
+        explain=bool(explain),
+        input_size=input_size,
         seed=whole(seed, "seed", 0),
     )
 

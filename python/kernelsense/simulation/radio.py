@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
 import math
 from typing import Sequence
 
 from .. import kernelsense_python as native
-from ..base.arguments import number, whole
+from .. import waveforms
+from ..base.arguments import Array, as_samples, number, whole
 from ..kernelsense_python import DEFAULT
 from ..survey.band_plans import Plan, band_plan
 from ..templates.lookup import Templates, as_templates
@@ -17,6 +19,9 @@ from ..templates.lookup import Templates, as_templates
 class Transmitter:
     """`snr_db` is against the noise in `width`. With a `period` in seconds, it is on for each
     second half.
+
+    A built-in template's name sends that standard's waveform. Any other template sends its
+    `samples`, at its own rate and in a loop, or else noise with its spectrum.
     """
 
     template: Templates
@@ -24,6 +29,25 @@ class Transmitter:
     snr_db: float
     width: float = DEFAULT.transmitter.width
     period: float = DEFAULT.transmitter.period
+    samples: Array | None = dataclasses.field(default=None, compare=False, repr=False)
+
+    def _native(self) -> native.Transmitter:
+        template = as_templates(self.template, math.inf)[0]
+        sent = native.Transmitter(
+            waveform=template,
+            frequency=self.frequency,
+            snr_db=self.snr_db,
+            width=self.width,
+            period=self.period,
+        )
+        if self.samples is not None:
+            sent.send(as_samples(self.samples, "samples"), template.sample_rate)
+        elif not template.samples_learned and template.name in waveforms.STANDARDS:
+            sent.send(*_transmission(template.name))
+        return sent
+
+
+_transmission = functools.cache(waveforms.transmission)
 
 
 # By place in the plan. The strongest has an empty channel on each side.
@@ -66,18 +90,8 @@ class simulated_radio(native.simulated_radio):
         obeys: bool = DEFAULT.scene.obeys,
         seed: int = DEFAULT.scene.seed,
     ) -> None:
-        transmitters = [
-            native.Transmitter(
-                waveform=as_templates(t.template, math.inf)[0],
-                frequency=t.frequency,
-                snr_db=t.snr_db,
-                width=t.width,
-                period=t.period,
-            )
-            for t in (example_scene() if scene is None else scene)
-        ]
         settings = native.RadioScene(
-            transmitters=transmitters,
+            transmitters=[t._native() for t in (example_scene() if scene is None else scene)],
             antenna=antenna,
             site_noise_db=site_noise_db,
             tuning_error_ppm=tuning_error_ppm,

@@ -21,7 +21,7 @@ class Channel:
     templates: tuple[str, ...] = ()
 
     def sought(self) -> tuple[str, ...]:
-        television = {6e6: ("atsc",), 7e6: ("dvbt-7",), 8e6: ("dvbt-8",)}
+        television = {6e6: ("atsc", "atsc3"), 7e6: ("dvbt-7",), 8e6: ("dvbt-8",)}
         return self.templates or (*television.get(self.width, ()), "fm-mic")
 
 
@@ -34,7 +34,30 @@ _TELEVISION = {
     "eu-tv": [(5, 12, 174e6, 7e6), (21, 48, 470e6, 8e6)],
     "eu-uhf": [(21, 48, 470e6, 8e6)],
 }
-BAND_PLANS = tuple(_TELEVISION)
+_ISDBT = {"jp-uhf": range(13, 53), "br-uhf": range(14, 52)}  # from 470 MHz
+BAND_PLANS = (*_TELEVISION, *_ISDBT, "eu-dab")
+
+
+def _isdbt_channels(numbers: range) -> list[Channel]:
+    """Each signal lies a seventh of a megahertz above the middle of its channel."""
+    return [
+        Channel(str(n), 473e6 + 1e6 / 7 + place * 6e6, 6e6, ("isdbt", "fm-mic"))
+        for place, n in enumerate(numbers)
+    ]
+
+
+def _dab_blocks() -> list[Channel]:
+    """Four in each television channel from 5 to 12, on a raster of 16 kHz."""
+    return [
+        Channel(
+            f"{n}{letter}",
+            174_928e3 + (n - 5) * 7e6 + (n + 1) % 2 * 8e3 + place * 1712e3,
+            1712e3,
+            ("dab",),
+        )
+        for n in range(5, 13)
+        for place, letter in enumerate("ABCD")
+    ]
 
 
 def band_plan(plan: Plan) -> list[Channel]:
@@ -48,6 +71,8 @@ def band_plan(plan: Plan) -> list[Channel]:
             for first, last, edge, width in _TELEVISION[text]
             for n in range(first, last + 1)
         ]
+    if text in BAND_PLANS:
+        return _isdbt_channels(_ISDBT[text]) if text in _ISDBT else _dab_blocks()
     if os.path.exists(text):
         return _from_table(read_rows(text))
     if text.count(":") != 2:

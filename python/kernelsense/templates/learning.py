@@ -19,6 +19,7 @@ def learning_settings(
     frames: int,
     center_frequency: float | None,
     name: str,
+    band: tuple[float, float] | None = None,
 ) -> native.LearningSettings:
     return native.LearningSettings(
         method=as_text(method),
@@ -29,6 +30,7 @@ def learning_settings(
         frames=whole(frames, "frames"),
         center_frequency=optional_number(center_frequency, "center_frequency"),
         name=as_text(name),
+        band=band,
     )
 
 
@@ -44,8 +46,13 @@ def learn(
     frames: int = DEFAULT.learning.frames,
     center_frequency: float | None = None,
     name: str = "",
+    band: tuple[float, float] | None = None,
 ) -> Template:
     """Learns what a transmitter looks like from a recording of it.
+
+    By default that is its spectrum, any cyclic prefix, and how its envelope and frequency are
+    distributed. If others are in the recording, `band` picks it out, as (low, high) in Hz from
+    the centre.
 
     `method` is "spectral", "ftm", "kftm", or a baseline: "energy", "mme" or "agm". All but the
     first cut windows into frames of `frame` samples, `hop` apart. "kftm" keeps `frames` of
@@ -61,6 +68,7 @@ def learn(
         frames=frames,
         center_frequency=center_frequency or recording.center_frequency,
         name=name,
+        band=band,
     )
     learner = native.Learner(recording.sample_rate, settings)
     for chunk in recording.chunks():

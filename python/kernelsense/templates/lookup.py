@@ -8,7 +8,7 @@ from typing import Sequence, Union
 
 from ..base.arguments import PathLike
 from ..kernelsense_python import Template
-from .builtin import builtin_templates
+from .builtin import HAVE_A_RATE, builtin_templates
 
 Templates = Union[Template, PathLike, Sequence[Union[Template, PathLike]], None]
 
@@ -24,8 +24,8 @@ def as_templates(templates: Templates, sample_rate: float | None) -> list[Templa
         and not os.path.exists(templates)
         and not re.search(r"[/.][^\d]", templates)
     ):
-        found = builtin_templates(templates, sample_rate)
-        if sample_rate is None and not templates.startswith(("atsc", "dvbt")):
+        found = builtin_templates(templates)
+        if sample_rate is None and not templates.startswith(HAVE_A_RATE):
             raise ValueError(
                 f"the built-in '{templates}' has no rate of its own, so sample_rate is needed"
             )
