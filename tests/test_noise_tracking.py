@@ -172,6 +172,21 @@ def test_a_steady_line_is_background_but_a_new_one_under_the_template_is_not(rng
     assert share(sensor.push(air), "other") >= 0.97
 
 
+@pytest.mark.parametrize("snr_db", [-15, -12, -9])
+def test_a_microphone_on_dc_from_the_first_sample_is_not_flicker_noise(snr_db, rng):
+    sent = microphone(1 << 20, 2.4e6, 0, rng.integers(99))
+    air = added(sent, snr_db, waveforms.white_noise(len(sent), rng))
+    assert share(ks.sense(air, "fm-mic", sample_rate=2.4e6), "present") >= 0.9
+
+
+def test_the_skirts_of_a_strong_neighbour_are_no_edge(atsc, rng):
+    rate = 256_000
+    sensor = ks.Sensor(ks.learn(atsc, rate), window="1s", max_offset=5000)
+    neighbour = db(20) * microphone(rate, rate, 0.31, 77, rate / 200)
+    p = [sensor.push(waveforms.white_noise(rate, rng) + neighbour).p_value[0] for _ in range(120)]
+    assert np.sum(np.array(p) < 0.1) <= stats.binom.ppf(0.99, len(p), 0.13)
+
+
 def test_the_sidebands_of_a_tone_are_not_spurs(rng):
     turns = np.arange(100 * 9600) / 2.4e6
     carrier = np.exp(2j * np.pi * 3e5 * turns + 3j * np.sin(2 * np.pi * 5e3 * turns))

@@ -87,7 +87,7 @@ double dc_hump::lead_over_signals(const doubles& fitted, const doubles& levels,
                              explained_by(cusp.square(), levels, weights) });
     }
     // A signal must fit better than any cusp, and nearly as well as the rings' own levels do.
-    constexpr double nearly = 0.86;
+    constexpr double nearly = 0.9;
     constexpr double overfit = 9; // what those gain from noise alone
     as_hump = std::max(as_hump, nearly * explained_by(fitted, levels, weights) - overfit);
     double as_signal = least_evidence;
@@ -95,20 +95,16 @@ double dc_hump::lead_over_signals(const doubles& fitted, const doubles& levels,
         // One that lies further from DC than its own width does not pass for a hump.
         for (const index_t shift : shifts) {
             if (std::abs(wrap(std::lround(middle) + shift, d_slots) - d_dc) <= width) {
-                // The shifts are a cell apart, and a long mean shows far finer errors of place.
-                for (const double nudge : { -0.1, -0.05, 0.0, 0.05, 0.1 }) {
-                    as_signal = std::max(
-                        as_signal,
-                        explained_by(ring_means(shape, shift + std::lround(nudge * width)),
-                                     levels, weights));
-                }
+                as_signal = std::max(as_signal,
+                                     explained_by(ring_means(shape, shift), levels, weights));
             }
         }
     }
     return as_hump - as_signal;
 }
 
-void dc_hump::update(const floats& slots, double count, const footprint& transmitters)
+void dc_hump::update(const floats& slots, double count, bool is_settled,
+                     const footprint& transmitters)
 {
     constexpr double ceiling_deviations = 5;
     constexpr double lowest_foot = 0.8; // below which it is a signal's shadow
@@ -146,7 +142,7 @@ void dc_hump::update(const floats& slots, double count, const footprint& transmi
         d_heights.segment(d_rings[i].first - d_zone.first, d_rings[i].size()) =
             static_cast<float>(fitted[i]);
     }
-    if (lead > beyond_doubt) {
+    if (lead > beyond_doubt && is_settled) {
         d_proven = d_heights;
     }
 }

@@ -18,8 +18,9 @@ public:
     explicit dc_hump(const spectrum_layout& layout);
 
     //! Takes a PSD in slots, with no colour, lines or hump, whose each is a mean of `count`
-    //! bins.
-    void update(const floats& slots, double count, const footprint& transmitters);
+    //! bins. Until it `is_settled`, a signal's own lumps may look like anything.
+    void update(const floats& slots, double count, bool is_settled,
+                const footprint& transmitters);
     //! The slots that it may raise.
     span zone() const { return d_zone; }
     //! The noise in each of those, over the smooth colour.

@@ -200,7 +200,7 @@ void noise_tracker::follow_lines()
             floor.segment(line.first, line.size()) =
                 std::min(floor[line.first], floor[line.end - 1]);
         }
-        d_hump.update(floor, count, d_transmitters);
+        d_hump.update(floor, count, d_spectra >= starting_windows, d_transmitters);
         const index_t width = d_layout.bins / d_layout.slots;
         for (index_t i = 0; i < zone.size(); ++i) {
             whitening.segment((zone.first + i) * width, width) /= d_hump.heights()[i];

@@ -4,6 +4,12 @@
 
 namespace gr::kernelsense {
 
+//! For places that are not negative. std::lround() would be a call for each.
+inline index_t nearest_block(double sample, double per_sample)
+{
+    return static_cast<index_t>(2 * sample * per_sample + 1) / 2;
+}
+
 //! Running sums of x[n + lag] x*[n], so that the sum over any stretch is one subtraction.
 class lag_sums
 {
@@ -14,7 +20,7 @@ public:
     index_t samples() const { return (d_sums.size() - 1) * d_block; }
     std::complex<double> until(double sample) const
     {
-        return d_sums[static_cast<index_t>(sample * d_per_sample + 0.5)];
+        return d_sums[nearest_block(sample, d_per_sample)];
     }
 
 private:
@@ -35,8 +41,7 @@ public:
 private:
     double until(double sample) const
     {
-        return d_sums[std::min(d_sums.size() - 1,
-                               static_cast<index_t>(sample * d_per_sample + 0.5))];
+        return d_sums[std::min(d_sums.size() - 1, nearest_block(sample, d_per_sample))];
     }
 
     double d_per_sample = 1;
