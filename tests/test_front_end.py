@@ -90,7 +90,7 @@ def test_a_signal_that_mirrors_itself_is_left_alone(noise, rng):
     bpsk = np.repeat(rng.choice([-1, 1], COUNT // 20), 20).astype(np.complex64)
     decisions = ks.sense(noise + bpsk, ks.learn(bpsk[: 1 << 19], RATE))
     assert share(decisions, "present") >= 0.99
-    assert np.median(decisions.snr_db) == pytest.approx(0, abs=1.5)
+    assert np.nanmedian(decisions.snr_db) == pytest.approx(0, abs=1.5)
 
 
 def converted(samples, rail):

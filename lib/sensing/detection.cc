@@ -101,9 +101,11 @@ void template_test::share_false_alarms(bool deep)
         const bool is_idle =
             !plays.detects || (plays.normalises_itself && !deep && !std::isnan(least) &&
                                !(snr < hopeless * least));
-        shares += d.share = is_idle ? 0 : (snr > as_good * least ? weak_share : 1);
+        d.share = is_idle ? 0 : (snr > as_good * least ? weak_share : 1);
         const bool is_weak = plays.detects && d.share < 1;
-        confirm_shares += d.confirm_share = plays.confirms ? (is_weak ? weak_share : 1) : 0;
+        d.confirm_share = plays.confirms ? (is_weak ? weak_share : 1) : 0;
+        shares += d.share;
+        confirm_shares += d.confirm_share;
     }
     for (calibrated_detector& d : d_detectors) {
         d.share /= shares;
@@ -141,107 +143,6 @@ template_test::detection template_test::detect(const observation& seen, scratch&
         }
     }
     return best;
-}
-
-identity template_test::describe(const observation& seen, scratch& space,
-                                 const detection& found, double needed) const
-{
-    identity whole;
-    bool is_described = false;
-    // Those that come first in a template measure best.
-    for (std::size_t i = 0; i < d_detectors.size(); ++i) {
-        if (!space[i].neg_log_p) {
-            continue;
-        }
-        const identity own = d_detectors[i].method->identify(seen, *space[i].space);
-        const bool fits = whole.fits && own.fits;
-        space[i].remark = own.fits ? "" : ", but does not fit";
-        if (i == found.leading || *space[i].neg_log_p > needed) {
-            const double least_snr = std::max(whole.least_snr, own.least_snr);
-            const double carrier_offset = whole.carrier_offset;
-            const bool has_carrier = whole.has_carrier;
-            if (!is_described) {
-                whole = own;
-            }
-            if (std::isnan(own.carrier_offset) || is_described) {
-                whole.carrier_offset =
-                    std::isnan(carrier_offset) ? own.carrier_offset : carrier_offset;
-                whole.has_carrier = has_carrier;
-            }
-            whole.least_snr = least_snr;
-            is_described = is_described || own.fits;
-        }
-        whole.fits = fits;
-    }
-    return whole;
-}
-
-void template_test::confirm(const observation& seen, scratch& space, double needed,
-                            identity& whole) const
-{
-    for (std::size_t i = 0; i < d_detectors.size() && !whole.confirmed; ++i) {
-        const calibrated_detector& d = d_detectors[i];
-        finding& own = space[i];
-        const auto is_seen = [&] {
-            return d.confirm_share > 0 &&
-                   best_of(own.neg_log_p.value_or(0), 1 / d.confirm_share) > needed;
-        };
-        if (!is_seen()) {
-            if (const auto there =
-                    d.method->follow(seen, *own.space, whole, own.neg_log_p.has_value())) {
-                own.neg_log_p = there;
-            }
-        }
-        if (is_seen()) {
-            const identity told = d.method->identify(seen, *own.space);
-            whole.confirmed = whole.fits = true;
-            whole.pilot_only = false;
-            whole.detail = told.detail;
-            whole.carrier_offset =
-                std::isnan(told.carrier_offset) ? whole.carrier_offset : told.carrier_offset;
-            own.remark = ", which confirms it";
-        }
-    }
-}
-
-identity template_test::identify(const observation& seen, scratch& space,
-                                 const detection& found, double needed) const
-{
-    identity whole = describe(seen, space, found, needed);
-    whole.detail.clear();
-    confirm(seen, space, needed, whole);
-    bool is_lacking = false;
-    for (std::size_t i = 0; i < d_detectors.size() && !whole.confirmed; ++i) {
-        const calibrated_detector& d = d_detectors[i];
-        // What a weak kind of evidence detects, a far more sensitive one cannot have missed.
-        const bool is_far_better =
-            d.confirm_share > 0 && d.share > d_detectors[found.leading].share;
-        const testimony says = space[i].neg_log_p
-                                   ? d.method->testify(*space[i].space, whole.least_snr)
-                                   : testimony::unsure;
-        if (is_far_better || says == testimony::lacking) {
-            is_lacking = true;
-            space[i].remark = ", which rules it out";
-        }
-        whole.fits = whole.fits || says == testimony::agrees;
-    }
-    whole.fits = whole.fits && !is_lacking;
-    return whole;
-}
-
-std::string template_test::explanation(const scratch& space) const
-{
-    std::string text;
-    for (std::size_t i = 0; i < d_detectors.size(); ++i) {
-        const detector& method = *d_detectors[i].method;
-        std::string found = space[i].neg_log_p ? method.remark(*space[i].space) : "not used";
-        if (found.empty()) {
-            found = fmt::format("p = {:.2g}", std::exp(-space[i].neg_log_p.value_or(0)));
-        }
-        text += fmt::format("{}{}, {}: {}{}", i > 0 ? "; " : "", d_name, method.name(), found,
-                            space[i].remark);
-    }
-    return text;
 }
 
 double template_test::threshold(std::size_t feature, double neg_log_p) const

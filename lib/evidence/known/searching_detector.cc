@@ -130,8 +130,7 @@ std::optional<double> searching_detector::follow(const observation& seen, scratc
         return {};
     }
     constexpr double ample = 20; // the deflection of one repeat, for a glance to be tried
-    constexpr double beyond_doubt =
-        30; // which no pfa asks for, and a second try does not spoil
+    constexpr double beyond_doubt = 30; // more than any pfa asks, even with a second try
     auto& found = static_cast<findings&>(space);
     const double offset = is_beyond ? lead.carrier_offset : 0;
     if (d_glance &&

@@ -37,7 +37,7 @@ std::optional<modulation_moments::estimate> modulation_moments::without(double n
     estimate own{ d_moments, {} };
     own.mean.segment<embedding_lags>(envelope_likeness * embedding_lags) -=
         static_cast<float>(with_noise);
-    own.mean[embedding_size - 1] = static_cast<float>(second * second);
+    own.mean[on_share] = static_cast<float>(second * second);
     own.mean.head<embedding_lags>() *= static_cast<float>(fourth / second);
     own.mean = (own.mean / static_cast<float>(fourth)).min(1).max(0);
 

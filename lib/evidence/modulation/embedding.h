@@ -6,7 +6,8 @@ namespace gr::kernelsense {
 
 constexpr index_t embedding_lags = 6; //!< 1, 2, 4, and so on to 32 samples
 constexpr index_t embedding_size = 4 * embedding_lags + 1;
-constexpr index_t least_embedded = 96; //!< samples
+constexpr index_t on_share = embedding_size - 1; //!< its place
+constexpr index_t least_embedded = 96;           //!< samples
 
 /*!
  * \brief How a signal's envelope and instantaneous frequency are distributed.
@@ -31,7 +32,7 @@ inline auto part_of(const embedding& whole, embedding_part part)
 inline embedding departure(const embedding& own, const embedding& example)
 {
     embedding by = own - example;
-    by[embedding_size - 1] = std::max(0.0F, by[embedding_size - 1]);
+    by[on_share] = std::max(0.0F, by[on_share]);
     return by;
 }
 

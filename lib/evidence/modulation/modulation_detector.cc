@@ -50,6 +50,9 @@ modulation_detector::modulation_detector(modulation_examples known,
                                          const spectrum_layout& layout)
     : d_known(std::move(known)), d_layout(layout)
 {
+    for (const embedding& example : d_known.examples) {
+        d_least_on = std::min(d_least_on, example[on_share]);
+    }
 }
 
 std::unique_ptr<detector::scratch> modulation_detector::make_scratch() const
@@ -76,12 +79,14 @@ std::optional<double> modulation_detector::follow(const observation& seen, scrat
     found.is_clear = false;
     float least = INFINITY;
     bool is_told = true;
+    float most_on = 0;
     for (const double noise : likely_noise(seen.window, d_layout, center, band.width)) {
         const auto own = moments.without(noise);
         is_told = is_told && own;
         if (!own) {
             continue;
         }
+        most_on = std::max(most_on, own->mean[on_share]);
         const embedding weights = (d_known.spread.square() + own->variance).inverse();
         for (const embedding& example : d_known.examples) {
             const embedding deviations = departure(own->mean, example).square() * weights;
@@ -91,6 +96,10 @@ std::optional<double> modulation_detector::follow(const observation& seen, scrat
             least = std::min(least, distance);
         }
     }
+    // The start of a steady transmission is a burst too, but a faint burst is far likelier
+    // none.
+    constexpr float brief = 0.4F; // of the least share of the time that any example is on
+    found.is_uneven |= !found.is_clear && most_on > 0 && most_on < brief * d_least_on;
     found.distance = std::sqrt(least) / d_known.margin;
     found.distance = is_told || found.distance <= 1 ? found.distance : NAN;
     return 0;

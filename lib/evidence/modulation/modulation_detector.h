@@ -38,6 +38,7 @@ private:
 
     modulation_examples d_known;
     spectrum_layout d_layout;
+    float d_least_on = 1;
 };
 
 //! The share of a band's power that is noise, going by the PSD beside it, if any is in view.

@@ -85,6 +85,27 @@ def spectral(count: int, window: int, iq: bool) -> Peers:
     yield "NumPy", lambda: [score(x) for x in parts]
 
 
+def prefixes(count: int, window: int, modes: list[list[int]]) -> Peers:
+    """Each mode is a lag and its guards. There is no search over the clock."""
+    from scipy import fft
+
+    def score(x: Any) -> float:
+        bins = fft.fft(x - x.mean())
+        levels = (bins.real**2 + bins.imag**2).reshape(-1, 64).mean(axis=1, keepdims=True)
+        x, best = fft.ifft((bins.reshape(-1, 64) / np.sqrt(levels)).ravel()), 0.0
+        for lag, *guards in modes:
+            products = x[lag:] * x[:-lag].conj()
+            for guard in guards:
+                period = lag + guard
+                folded = products[: len(products) // period * period].reshape(-1, period).sum(0)
+                sums = np.cumsum(np.r_[folded, folded[:guard]])
+                best = max(best, np.abs(sums[guard:] - sums[:-guard]).max() ** 2 / guard)
+        return best
+
+    parts = batches(noise(count), window)
+    yield "NumPy", lambda: [score(x) for part in parts for x in part]
+
+
 def kftm(count: int, window: int, iq: bool, kind: str, frame: int) -> Peers:
     x, weights = normal(625, frame * (1 + iq)), normal(625)
 

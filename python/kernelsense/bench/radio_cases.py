@@ -103,6 +103,38 @@ def detectors() -> Iterator[Case]:
         yield detector(method, PAPER_WINDOW, False, peer, Needs(16, (512, False), 4), method=method)
 
 
+def standards() -> Iterator[Case]:
+    """The built-in templates at their own rates, with no noise recording."""
+
+    def case(name: str, rate: float, window: int, modes: list[list[int]]) -> Case:
+        def sensor(make: Any) -> Any:
+            return make(name, sample_rate=rate, window=window)
+
+        return Case(
+            f"built-in {name} at {rate / 1e6:.4g} MS/s",
+            "MS/s",
+            max(1, 400_000 // window) * window * 10,
+            {
+                "Python": lambda size: functools.partial(sensor(Sensor).push, noise(size)),
+                "block": lambda size: Flowgraph(noise(size), sensor(sensor_c), port="decisions"),
+            },
+            ["prefixes", window, modes] if modes else (),
+            needs=lambda size: Needs(transform=(window, True), bytes=8),
+        )
+
+    def guards(sizes: list[int], parts: list[int]) -> list[list[int]]:
+        return [[size, *(size // part for part in parts)] for size in sizes]
+
+    television = [4, 8, 16, 32]
+    sizes = [1024 << k for k in range(6)]
+    yield case("dvbt", waveforms.dvbt_rate(8), 181_440, guards(sizes, [*television, 128]))
+    yield case("isdbt", waveforms.ISDBT_RATE, 80_640, guards(sizes[1:4], television))
+    yield case("dab", waveforms.DAB_RATE, 20_480, [[256 << k, 63 << k] for k in range(4)])
+    yield case("wifi", waveforms.WIFI_RATE, 80_000, [[64, 8, 16], [256, 16, 32, 64]])
+    yield case("lte", 1.92e6, 38_400, [])
+    yield case("nr", waveforms.NR_RATE, 614_400, [[1024, 73], [512, 37]])
+
+
 def features() -> Iterator[Case]:
     def spectra(bins: int) -> Case:
         return Case(
@@ -203,7 +235,7 @@ def on_files(folder: str) -> Iterator[Case]:
 
 
 def cases(folder: str) -> Iterator[Case]:
-    yield from (*detectors(), *features(), *on_files(folder))
+    yield from (*detectors(), *standards(), *features(), *on_files(folder))
     report = ["--report", os.path.join(folder, "survey.html")]
     yield Case(
         "survey of 5 channels, sweeps",
