@@ -240,6 +240,21 @@ def test_no_cut_scale_thread_or_file_changes_a_result(name, tmp_path, rng):
         np.testing.assert_allclose(scaled.statistic, whole.statistic, 1e-2, 1e-2)
 
 
+@pytest.mark.parametrize(
+    "name, rate, options",
+    [
+        ("lte-10", 15.36e6, {"band": (1e6, 1.02e6)}),
+        ("wifi", 250e3, {}),
+        ("atsc", 1e6, {}),
+        ("atsc", 60e3, {"window": 1 << 20}),
+        ("nr", 1e6, {"window": 256}),
+    ],
+)
+def test_a_view_in_which_nothing_could_show_is_refused(name, rate, options):
+    with pytest.raises(ValueError, match="sample faster"):
+        ks.Sensor(name, sample_rate=rate, **options)
+
+
 def test_a_default_window_grows_only_as_far_as_the_input_and_the_noise_allow(rng):
     noise = waveforms.white_noise(800_000, rng)
     assert ks.Sensor("dvbt").settings.window / DVBT == pytest.approx(0.02, rel=0.03)

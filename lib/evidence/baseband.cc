@@ -44,8 +44,9 @@ void waveform_band::validate() const
 baseband::baseband(const spectrum_layout& layout, const waveform_band& band, bool flat)
     : d_layout(layout), d_band(band), d_flat(flat), d_each(band.rate / layout.bin_width),
       d_backward(transform_size(layout, band), fourier::direction::iq_backward),
-      d_joined(
-          complexes::Zero(d_backward.bins().size() * layout.segments + 2 * interpolation_reach))
+      d_joined(complexes::Zero(
+          std::lround(d_backward.bins().size() * layout.segments * (1 + 2 * exact_rate)) +
+          2 * interpolation_reach + 1))
 {
 }
 
@@ -99,7 +100,7 @@ Eigen::Map<const complexes> baseband::operator()(const measurement& window, doub
     }
 
     const auto segments =
-        static_cast<index_t>(std::min<double>(l.segments, std::ceil(wanted / d_each)));
+        static_cast<index_t>(std::min<double>(l.segments, std::ceil((wanted + 2.0) / d_each)));
     std::complex<float>* joined = d_joined.data() + interpolation_reach;
     d_backward.bins().setZero();
     for (index_t segment = 0; segment < segments; ++segment) {
@@ -117,7 +118,7 @@ Eigen::Map<const complexes> baseband::operator()(const measurement& window, doub
                     reinterpret_cast<float*>(joined + segment * size));
     }
     if (std::abs(size / d_each - 1) < exact_rate) {
-        return { joined, std::min(segments * size, size_of(l, d_band)) };
+        return { joined, segments < l.segments ? segments * size : size_of(l, d_band) };
     }
     std::fill_n(joined + segments * size, interpolation_reach, 0);
     d_resampled.resize(size_of(l, d_band) * segments / l.segments);

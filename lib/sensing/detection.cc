@@ -23,6 +23,17 @@ tail_law correction_for(const detector& method, const tail_law& model, const cal
     return tail_law::correcting(std::move(neg_log_ps), worth_with_overlap * c.noise.windows);
 }
 
+//! Null if the feature has none, or if it seeks a waveform that no SNR would show.
+std::unique_ptr<detector> useful_detector(const feature& one, const signal_template& t,
+                                          const calibration& c)
+{
+    std::unique_ptr<detector> method = one.make_detector(t, c);
+    const bool is_blind = method && method->plays().detects &&
+                          method->plays().normalises_itself &&
+                          std::isnan(method->sensitivity(-std::log(default_pfa), false));
+    return is_blind ? nullptr : std::move(method);
+}
+
 } // namespace
 
 std::vector<const feature*> detecting_features(const signal_template& t)
@@ -44,7 +55,7 @@ bool can_show(const signal_template& t, const sensing_settings& settings)
     const noise_model unknown(none);
     return std::any_of(t.features.begin(), t.features.end(), [&](const feature_ptr& one) {
         try {
-            const auto method = one->make_detector(t, { settings, none, unknown });
+            const auto method = useful_detector(*one, t, { settings, none, unknown });
             return method && method->plays().detects;
         } catch (const out_of_view&) {
             return false;
@@ -64,7 +75,7 @@ template_test::template_test(const signal_template& t, const calibration& c) : d
                                      t.name, c.through().window(), c.settings.sample_rate);
     for (const feature* one : detecting_features(t)) {
         try {
-            if (std::unique_ptr<detector> method = one->make_detector(t, c)) {
+            if (std::unique_ptr<detector> method = useful_detector(*one, t, c)) {
                 tail_law model = method->null_law(c);
                 tail_law correction = correction_for(*method, model, c);
                 d_detectors.push_back(

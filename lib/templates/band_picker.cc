@@ -11,6 +11,7 @@ void pick_band(sample_buffer& samples, double low, double high)
     using direction = fourier::direction;
     constexpr index_t parts = 64;
     constexpr double quiet_share = 0.2; // of the parts, since others may hold signals
+    constexpr double rounding = 1e-13;  // of the highest bin's power
     const auto size = static_cast<index_t>(samples.size());
     if (size < 2 * parts) {
         return;
@@ -20,8 +21,10 @@ void pick_band(sample_buffer& samples, double low, double high)
     const auto given = array_of(samples.data);
     forward.samples() = given.isFinite().select(given / static_cast<float>(size), 0);
     forward.execute();
-    const auto deviation = static_cast<float>(
-        std::sqrt(quantile(regrouped(forward.bins().abs2(), parts), quiet_share) / 2));
+    const floats powers = forward.bins().abs2();
+    const double floor =
+        std::max(quantile(regrouped(powers, parts), quiet_share), rounding * powers.maxCoeff());
+    const auto deviation = static_cast<float>(std::sqrt(floor / 2));
     random_source random(0);
     for (index_t bin = 0; bin < forward.bins().size(); ++bin) {
         const double frequency =

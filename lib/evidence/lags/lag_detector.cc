@@ -14,6 +14,8 @@ constexpr double drift_step = 0.7; // of a pattern's length, over a stretch
 constexpr double lag_step = 0.6;   // over the channel's width
 constexpr double most_clocks = 9;  // for the drift: a longer window is cut into stretches
 
+constexpr double least_product = 0.5; // of a pattern's length and the width in view
+
 //! The same patterns at a rate that suits the view, and at which their lags are still whole.
 lag_patterns suited(lag_patterns sought, const spectrum_layout& layout)
 {
@@ -27,8 +29,10 @@ lag_patterns suited(lag_patterns sought, const spectrum_layout& layout)
     double least_rate = band.width;
     for (const lag_pattern& p : sought.patterns) {
         unit = std::gcd(unit, p.lag);
-        least_rate =
-            std::max(least_rate, std::min(band.rate, band.rate * least_length / p.length));
+        // A pattern that is too short for the view is not tried, so it needs no samples.
+        const double wanted = std::min(least_length / p.length * band.rate,
+                                       least_length / least_product * band.width);
+        least_rate = std::max(least_rate, std::min(band.rate, wanted));
     }
     const double in_stream = unit * stream_rate / band.rate;
     const bool keeps_rate = std::abs(in_stream / std::round(in_stream) - 1) < exact_rate &&
@@ -83,12 +87,11 @@ lag_detector::lag_detector(lag_patterns sought, const spectrum_layout& layout)
 double lag_detector::full_deflection(const lag_pattern& p) const
 {
     constexpr double straddling = 0.88; // what the steps of the search keep, on average
-    constexpr double least_product = 4; // of a pattern's length and the width in view
     // The last stretch ends a lag before the window does.
     const double end = d_stretch - p.lag * (1 + d_sought.clock_error) - p.length;
     const fold_plan plan{ 1.0 * p.lag, p.period, p.length, 0, end };
     const double independent = p.length * d_width / d_sought.band.rate;
-    return plan.is_long_enough() && independent * plan.periods() >= least_product
+    return plan.is_long_enough() && independent >= least_product
                ? straddling * plan.periods() * independent * p.correlation * p.correlation
                : 0;
 }

@@ -15,19 +15,19 @@ lag_feature::lag_feature(lag_patterns sought) : d_sought(std::move(sought))
 {
     constexpr std::size_t most_patterns = 64;
     constexpr double most_lengths = 1024; // in a period
-    constexpr double worst_clock = 1e-2;
+    constexpr double least_prior = 1e-6;
     const lag_patterns& s = d_sought;
     s.band.validate();
     const auto is_sound = [&](const lag_pattern& p) {
         return p.lag > 0 && p.lag < static_cast<index_t>(longest_window) && p.length >= 1 &&
                p.period >= 2 * p.length && p.period <= most_lengths * p.length &&
                p.period < longest_window && p.correlation > 0 && p.correlation <= 1 &&
-               p.prior > 0 && p.slip >= 0 && p.slip < p.period &&
+               p.prior >= least_prior && p.prior <= 1 && p.slip >= 0 && p.slip < p.period &&
                (s.coherence == 0 || s.coherence * s.band.rate > p.period);
     };
     require(!s.patterns.empty() && s.patterns.size() <= most_patterns &&
                 std::all_of(s.patterns.begin(), s.patterns.end(), is_sound) &&
-                s.clock_error > 0 && s.clock_error <= worst_clock && s.window >= 0 &&
+                s.clock_error > 0 && s.clock_error <= worst_clock_error && s.window >= 0 &&
                 s.window <= 1,
             "the template's lags or periods are out of range");
 }

@@ -17,6 +17,8 @@ struct lag_pattern {
     double slip = 0;        //!< a gap that may come once in a window, as between frames
 };
 
+constexpr double worst_clock_error = 1e-2;
+
 //! The patterns of which a transmitter has at least one. The first is the usual one.
 struct lag_patterns {
     waveform_band band;

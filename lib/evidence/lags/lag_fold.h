@@ -20,7 +20,7 @@ public:
     index_t samples() const { return (d_sums.size() - 1) * d_block; }
     std::complex<double> until(double sample) const
     {
-        return d_sums[nearest_block(sample, d_per_sample)];
+        return d_sums[std::min(d_sums.size() - 1, nearest_block(sample, d_per_sample))];
     }
 
 private:

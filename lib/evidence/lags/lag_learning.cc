@@ -135,7 +135,7 @@ feature_ptr lag_feature::learn(const gated_recording& recording, const template_
             const double doubt = 0.2 * length / (is_packets ? at_once * period : samples);
             lag_patterns sought{ { band.center, band.width, rate * scale },
                                  { { "cyclic prefix", whole_lag, period, length } },
-                                 usual_clock_error + doubt,
+                                 std::min(usual_clock_error + doubt, worst_clock_error),
                                  is_packets ? packet_periods * seconds : 0,
                                  periods_in_window * seconds };
             const lag_detector test(sought, through.layout());
