@@ -19,7 +19,8 @@ public:
         double correlation; //!< within the best pattern
     };
 
-    bool has_trials() const { return !d_trials.empty(); }
+    //! Whether the usual pattern is tried. If not, `absent` would rule out only rare ones.
+    bool has_trials() const { return !d_trials.empty() && d_trials[0].pattern == 0; }
     //! For learning, which has no noise model.
     sighting measure(const measurement& window) const;
 
