@@ -6,7 +6,9 @@ if (($#)); then
 fi
 for kind in "${kinds[@]}"; do
     flags="-fsanitize=$kind -O1 -g1"
-    [[ $kind == thread ]] || flags+=" -fsanitize=undefined -fno-sanitize-recover=undefined"
+    # Eigen loads a complex float as a double, which the check of alignment objects to.
+    [[ $kind == thread ]] ||
+        flags+=" -fsanitize=undefined -fno-sanitize=alignment -fno-sanitize-recover=undefined"
     build=$root/build-$kind prefix=$root/build-$kind/prefix
     build -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS="$flags"
     cmake --build "$build" --parallel "$(nproc)" --target qa_kernelsense >&2
