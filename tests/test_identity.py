@@ -103,6 +103,13 @@ def test_the_matrix_of_strangers(rng):
 
 
 @needs_data
+def test_a_weak_signal_that_fills_the_band_is_not_ruled_out(rng):
+    first, second = np.array_split(recorded("signals/lte_fdd_796mhz_rtlsdr.cu8").samples, 2)
+    air = added(second, -9, waveforms.white_noise(50 * 8192, rng))
+    assert share(ks.sense(air, ks.learn(first, 1.92e6), window=8192), "other") <= 0.1
+
+
+@needs_data
 def test_a_broad_pulsed_signal_is_learned_at_its_whole_width():
     assert ks.learn(recorded("bursts/adsb_1090mhz.ci16")).occupied[1] > 1.2e6
 

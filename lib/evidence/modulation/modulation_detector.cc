@@ -11,9 +11,11 @@ std::vector<double> likely_noise(const measurement& window, const spectrum_layou
     if (const std::optional<double> share = noise_share(window, layout, center, width)) {
         return { *share / error, *share, *share * error, *share * error * error };
     }
-    // With no gap in view, there is no more noise than the lowest part of the band.
-    const double most = window.parts.minCoeff() / std::max(window.parts.mean(), least_float);
-    return { 0, 0.3 * most, 0.6 * most, 0.85 * most, most };
+    // With no gap in view, there is no more noise than in the lowest parts of the band.
+    constexpr double lowest_share = 0.2; // of the parts, since the very lowest is so by chance
+    const double most = error * quantile(floats(window.parts), lowest_share) /
+                        std::max(window.parts.mean(), least_float);
+    return { 0, 0.3 * most, 0.55 * most, 0.7 * most, 0.85 * most, most };
 }
 
 } // namespace
