@@ -78,7 +78,7 @@ def test_real_noise_is_absent(name, recorded, window, atsc, rng):
 
 
 @pytest.mark.repetitive
-@pytest.mark.parametrize("recorded", [False, True])
+@pytest.mark.parametrize("recorded", [False, pytest.param(True, marks=pytest.mark.long)])
 def test_atsc_at_the_level_of_ieee_802_22(recorded, atsc, atsc_template, rng):
     window, level = 43008, db(-20.8 - 10 * np.log10(RATE / 6e6))
     quiet = waveforms.white_noise(50 * window, rng) if recorded else "auto"
@@ -277,7 +277,9 @@ def resident_megabytes():
 
 @pytest.mark.unsanitized
 @pytest.mark.parametrize("seconds", [480, pytest.param(DAY, marks=pytest.mark.long)])
-@pytest.mark.parametrize("name, snr_db", [("atsc", -6), ("fm", -12.5)])
+@pytest.mark.parametrize(
+    "name, snr_db", [pytest.param("atsc", -6, marks=pytest.mark.long), ("fm", -12.5)]
+)
 def test_a_day_of_one_receiver(name, snr_db, seconds, atsc, rng):
     """The transmitter is on for the second half. The quick test has a day's drift in minutes."""
     rate, half, hour = 256_000, seconds // 2, seconds // 48 * 2

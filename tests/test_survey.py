@@ -56,7 +56,7 @@ def test_a_simulated_survey_finds_every_transmitter_and_no_other(tmp_path):
     assert "Nothing was found in 13 of 23" in (tmp_path / "kernelsense-survey.html").read_text()
 
 
-@pytest.mark.repetitive
+@pytest.mark.long
 def test_a_narrow_radio_never_calls_a_strong_transmitter_absent(tmp_path):
     counts, on_air = states_by_channel(
         json_lines("survey", "--simulate", "--rate", "2.4M", cwd=tmp_path)

@@ -29,7 +29,9 @@ class first_sample_feature : public feature
         }
         identity identify(const observation& seen, const scratch& /*space*/) const override
         {
-            return { seen.window.samples.data[1] < 4 };
+            identity found;
+            found.fits = seen.window.samples.data[1] < 4;
+            return found;
         }
     };
 
