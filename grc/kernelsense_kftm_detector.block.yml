@@ -58,7 +58,7 @@ documentation: |-
 
   Band is the part of the stream to judge, in Hz from its centre, such as (-1e6, 2e6).
 
-  The automatic window is about 4 ms, and at least 2,048 samples.
+  The automatic window is about 4 ms and at least 2,048 samples, or as long as the symbols need.
 
   Each window gives a PDU on decisions, whose state is present, absent, other (not the
   template, but not noise) or invalid (could not be judged; see its reason). Counters go out

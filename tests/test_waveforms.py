@@ -2,6 +2,8 @@
 
 import functools
 import re
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -253,6 +255,17 @@ def test_no_cut_scale_thread_or_file_changes_a_result(name, tmp_path, rng):
 def test_a_view_in_which_nothing_could_show_is_refused(name, rate, options):
     with pytest.raises(ValueError, match="sample faster"):
         ks.Sensor(name, sample_rate=rate, **options)
+
+
+def test_the_caller_s_arithmetic_keeps_its_subnormals():
+    program = """
+from gnuradio import kernelsense as ks
+for name in ("atsc", "lte-1.4", "fm-mic"):
+    sent, rate = ks.waveforms.transmission(name)
+    ks.sense(sent, name, sample_rate=rate)
+assert float.fromhex("0x1p-1070") * 2 > 0
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)
 
 
 def test_a_default_window_grows_only_as_far_as_the_input_and_the_noise_allow(rng):

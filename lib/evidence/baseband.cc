@@ -4,8 +4,6 @@
 #include "dsp/smoothing.h"
 #include "evidence/feature.h"
 
-#include <volk/volk.h>
-
 namespace gr::kernelsense {
 namespace {
 
@@ -108,9 +106,10 @@ Eigen::Map<const complexes> baseband::operator()(const measurement& window, doub
             const index_t from = wrap(bin, l.length);
             const index_t to = wrap(bin - zero, size);
             const index_t count = std::min({ end - bin, l.length - from, size - to });
-            volk_32fc_32f_multiply_32fc(&d_backward.bins()[to],
-                                        window.spectra.row(segment) + from, &d_gains[bin - low],
-                                        count);
+            // VOLK's kernel for this would leave the thread flushing subnormals to zero.
+            d_backward.bins().segment(to, count) =
+                complexes::Map(window.spectra.row(segment) + from, count) *
+                d_gains.segment(bin - low, count);
             bin += count;
         }
         d_backward.execute();
