@@ -7,6 +7,7 @@ import functools
 import numpy as np
 from gnuradio import kernelsense as ks
 from gnuradio.kernelsense import waveforms
+from gnuradio.kernelsense.recordings.recording import Mark
 from receiver import tone
 from scipy import signal
 from support import DATA, band_noise, db, recorded
@@ -93,15 +94,20 @@ def signals():
     return made | real
 
 
-@dataclasses.dataclass(frozen=True)
+@dataclasses.dataclass
 class Sought:
     own: Signal  # what it was not learned from
     template: ks.Template
     rate: float
+    heard: int = 0
 
     @functools.cached_property
+    def sensor(self):
+        return ks.Sensor(self.template, sample_rate=self.rate, settle=0)
+
+    @property
     def window(self):
-        return ks.Sensor(self.template, sample_rate=self.rate).settings.window
+        return self.sensor.settings.window
 
     def air(self, sent, windows, is_stranger=False):
         """At the template's rate. A stranger is put where the template has its signal."""
@@ -118,8 +124,12 @@ class Sought:
         return waveforms.shifted(np.resize(waveforms.unit_power(x), count), place)
 
     def sensed(self, air, snr_db, rng):
-        noise = waveforms.white_noise(len(air), rng)
-        return ks.sense(db(snr_db) * air + noise, self.template, sample_rate=self.rate)
+        """After a retune, which makes the sensor forget what it has heard."""
+        self.sensor._native.mark(
+            Mark(self.heard, frequency=1e9 + 1e3 * self.heard).native(self.rate)
+        )
+        self.heard += len(air)
+        return self.sensor.push(db(snr_db) * air + waveforms.white_noise(len(air), rng))
 
     def harmed(self, windows, rng):
         """Its own kind as it is, and in each of the ways that it should survive."""

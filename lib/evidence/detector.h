@@ -50,9 +50,11 @@ enum class testimony {
 
 //! What a detector is good for.
 struct role {
-    bool detects = true;   //!< if not, it is only asked about a signal that was detected
+    bool detects = true;   //!< it finds weak signals, so it may be a template's only feature
     bool confirms = false; //!< what it finds, no other kind of transmitter has
     bool normalises_itself = false; //!< its statistic is -log p, in any noise
+    bool is_optional = false;       //!< some of the template's transmitters do not send it
+    bool stands_by = false;         //!< it finds only strong signals that neighbours hide
 };
 
 /*!

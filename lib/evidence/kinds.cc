@@ -12,7 +12,7 @@ const std::vector<evidence_kind>& evidence_kinds()
 {
     static const std::vector<evidence_kind> kinds{
         { spectrum_feature::learn, spectrum_feature::read },
-        { nullptr, known_feature::read },
+        { known_feature::learn, known_feature::read },
         { lag_feature::learn, lag_feature::read },
         { modulation_feature::learn, modulation_feature::read },
         { kftm_feature::learn, kftm_feature::read },

@@ -18,6 +18,13 @@ double deflection_to_pass(double power, double looks = 1);
 //! Whether such a sum is too low for a signal of this deflection, even with an echo.
 bool falls_short(double power, double deflection, double looks = 1);
 
+//! The variance of all places, unless one's `own` is higher beyond chance, as a burst makes it.
+inline double variance_at(double own, double freedom, double pooled)
+{
+    constexpr double deviations = 1.5;
+    return std::max({ pooled, own / (1 + deviations / std::sqrt(freedom)), least_double });
+}
+
 //! The share of a channel's power that is signal, from its SNR in the whole `view`, and back.
 inline double signal_share(double snr, double view, double channel_width)
 {

@@ -48,6 +48,14 @@ struct spectrum_layout {
     bool is_whole_band() const { return bins == whole_bins(); }
     double low_edge() const { return (first_bin - 0.5) * bin_width; }
     double width() const { return bins * bin_width; }
+    //! Those of the judged bins that lie in a band, which is in Hz.
+    span bins_within(double center, double band_width) const
+    {
+        const auto bin_at = [&](double hertz) {
+            return std::clamp<index_t>(std::lround((hertz - low_edge()) / bin_width), 0, bins);
+        };
+        return { bin_at(center - band_width / 2), bin_at(center + band_width / 2) };
+    }
     //! Independent bins behind each of so many equal groups.
     double count_in(index_t groups) const
     {

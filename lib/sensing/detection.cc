@@ -97,6 +97,7 @@ void template_test::share_false_alarms(bool deep)
     constexpr double as_good = 1.4; // times the least SNR that any needs
     constexpr double hopeless = 5;  // for a waveform, which takes time to seek
     constexpr double weak_share = 0.1;
+    constexpr double token_share = 1e-3; // what only strong signals pass needs next to none
     const auto needed_snr = [](const calibrated_detector& d) {
         return d.method->sensitivity(d.model.statistic_at(-std::log(default_pfa)), false);
     };
@@ -113,6 +114,7 @@ void template_test::share_false_alarms(bool deep)
             !plays.detects || (plays.normalises_itself && !deep && !std::isnan(least) &&
                                !(snr < hopeless * least));
         d.share = is_idle ? 0 : (snr > as_good * least ? weak_share : 1);
+        d.share = plays.stands_by ? token_share : d.share;
         const bool is_weak = plays.detects && d.share < 1;
         d.confirm_share = plays.confirms ? (is_weak ? weak_share : 1) : 0;
         shares += d.share;

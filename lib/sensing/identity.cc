@@ -67,8 +67,8 @@ identity template_test::identify(const observation& seen, scratch& space,
     for (std::size_t i = 0; i < d_detectors.size() && !whole.confirmed; ++i) {
         const calibrated_detector& d = d_detectors[i];
         // What a weak kind of evidence detects, a far more sensitive one cannot have missed.
-        const bool is_far_better =
-            d.confirm_share > 0 && d.share > d_detectors[found.leading].share;
+        const bool is_far_better = d.confirm_share > 0 && !d.method->plays().is_optional &&
+                                   d.share > d_detectors[found.leading].share;
         const testimony says = space[i].neg_log_p
                                    ? d.method->testify(*space[i].space, whole.least_snr)
                                    : testimony::unsure;
@@ -76,7 +76,15 @@ identity template_test::identify(const observation& seen, scratch& space,
             is_lacking = true;
             space[i].remark = ", which rules it out";
         }
-        whole.fits = whole.fits || says == testimony::agrees;
+        if (says == testimony::agrees) {
+            whole.fits = true;
+            // The spectrum may have measured a neighbour.
+            if (const identity own = d.method->identify(seen, *space[i].space);
+                !std::isnan(own.snr_db)) {
+                whole.snr_db = own.snr_db;
+                whole.carrier_offset = own.carrier_offset;
+            }
+        }
     }
     whole.fits = whole.fits && !is_lacking;
     return whole;

@@ -89,7 +89,7 @@ signal_template learner::finish() const
     t.center_frequency = d_settings.center_frequency;
     t.samples_learned = gated.samples_on;
     for (const evidence_kind& kind : evidence_kinds()) {
-        if (feature_ptr learned = kind.learn ? kind.learn(gated, t, d_settings) : nullptr) {
+        if (feature_ptr learned = kind.learn(gated, t, d_settings)) {
             t.features.push_back(std::move(learned));
             std::tie(gated.center, gated.width) = t.shape().occupied();
         }

@@ -20,6 +20,12 @@ struct ofdm_modes {
     double slip = 0; //!< between frames
 };
 
+enum class traffic {
+    broadcast, //!< without a pause
+    slots,     //!< some of which may be empty
+    packets,   //!< each with a symbol clock of its own
+};
+
 struct standard {
     std::string name;
     double rate;
@@ -27,8 +33,10 @@ struct standard {
     double roll_off;  //!< Hz from the foot of an edge to its top, or NaN if there are many
     std::string sync; //!< for sync_signals_of(), if any is known
     std::vector<ofdm_modes> modes;
-    double window;     //!< s, for five of its longest symbols or a period of its sync
-    double packet = 0; //!< s, if it sends packets, each with a symbol clock of its own
+    double window; //!< s, for five of its longest symbols or a period of its sync
+    traffic sends = traffic::broadcast;
+    bool shares_prefix = false; //!< with other standards, so that it confirms nothing
+    double pilot = 0;           //!< the share of the power in a carrier at its lower edge
 };
 
 constexpr double many_widths = NAN;
@@ -59,16 +67,25 @@ standard dvbt(int megahertz)
 //! 3GPP TS 36.211, table 6.12-1, with the widths of TS 36.101, table 5.6-1.
 standard lte(const std::string& name, int resource_blocks, double roll_off = 0)
 {
-    return { name,     lte_rate, (12 * resource_blocks + 1) * cellular_subcarrier,
-             roll_off, "lte",    { { 2048, { lte_guard }, { 512 } } },
-             0 };
+    return { name,     lte_rate,       (12 * resource_blocks + 1) * cellular_subcarrier,
+             roll_off, "lte",          { { 2048, { lte_guard }, { 512 } } },
+             0,        traffic::slots, true }; // with its uplink, NB-IoT and some of 5G
 }
 
 const std::vector<standard>& standards()
 {
     static const std::vector<standard> table{
         // ATSC A/53 part 2
-        { "atsc", atsc_rate, atsc_rate / 2, 620e3, "atsc", {}, 0 },
+        { "atsc",
+          atsc_rate,
+          atsc_rate / 2,
+          620e3,
+          "atsc",
+          {},
+          0,
+          traffic::broadcast,
+          false,
+          atsc_pilot_share },
         // ATSC A/322, table 8.6
         { "atsc3",
           6.912e6,
@@ -119,7 +136,8 @@ const std::vector<standard>& standards()
           many_widths,
           "nr",
           { { 4096, { 2 * lte_guard }, {} }, { 2048, {}, { lte_guard } } },
-          20e-3 },
+          20e-3,
+          traffic::slots },
         // IEEE 802.11, the OFDM of clauses 17, 19, 21 and 27
         { "wifi",
           20e6,
@@ -128,7 +146,7 @@ const std::vector<standard>& standards()
           "",
           { { 64, { 16 }, { 8 } }, { 256, {}, { 16, 32, 64 } } },
           0,
-          120e-6 },
+          traffic::packets },
     };
     return table;
 }
@@ -136,7 +154,7 @@ const std::vector<standard>& standards()
 std::string name_of_mode(const standard& s, index_t size, double guard)
 {
     constexpr index_t thousand = 1024;
-    if (size < thousand || guard != std::floor(guard) || s.sync == "lte") {
+    if (size < thousand || s.sends != traffic::broadcast) {
         return fmt::format("{:.4g} kHz spacing, guard {:.2g} us", s.rate / size / 1e3,
                            1e6 * guard / s.rate);
     }
@@ -146,10 +164,16 @@ std::string name_of_mode(const standard& s, index_t size, double guard)
 
 lag_patterns prefixes_of(const standard& s)
 {
+    constexpr double usual_packet = 120e-6; // s
     constexpr double rare_prior = 0.05;
     constexpr double ample_prior = 0.2; // for a guard so long that it is found first anyway
-    lag_patterns sought{ { 0, s.width, s.rate }, {}, usual_clock_error, s.packet, s.window };
-    sought.confirms = s.sync != "lte"; // its uplink, NB-IoT and some of 5G have the same
+    lag_patterns sought{ { 0, s.width, s.rate },
+                         {},
+                         usual_clock_error,
+                         s.sends == traffic::packets ? usual_packet : 0,
+                         s.window,
+                         !s.shares_prefix,
+                         s.sends == traffic::broadcast };
     for (const ofdm_modes& m : s.modes) {
         for (const std::vector<double>* guards : { &m.usual, &m.rare }) {
             for (const double guard : *guards) {
@@ -164,7 +188,7 @@ lag_patterns prefixes_of(const standard& s)
             }
         }
     }
-    if (s.sync == "atsc") { // for when an echo has cancelled the pilot
+    if (s.pilot > 0) { // for when an echo has cancelled the pilot
         const known_waveform sync = sync_signals_of(s.sync).waveforms[0];
         sought.patterns.push_back(
             { sync.name, sync.period, 1.0 * sync.period, 1.0 * sync.samples.size() });
@@ -188,18 +212,16 @@ signature spectrum_from(double rate, const std::function<double(double)>& densit
 
 signature outline_of(const standard& s)
 {
-    constexpr double atsc_pilot = 1.25 * 1.25 / (21 + 1.25 * 1.25);
     const double edge = std::fmax(s.roll_off, s.rate / 8192);
-    const double pilot = s.sync == "atsc" ? atsc_pilot : 0;
     signature shape = spectrum_from(
         s.rate,
         [&](double f) {
             return 1 - std::sin(pi * std::clamp((std::abs(f) - s.width / 2) / edge, -0.5, 0.5));
         },
-        pilot);
+        s.pilot);
     shape.form = signature::outline::flat_top;
-    if (pilot > 0) {
-        shape.lines.push_back({ -s.width / 2, pilot });
+    if (s.pilot > 0) {
+        shape.lines.push_back({ -s.width / 2, s.pilot });
     }
     return shape;
 }

@@ -39,6 +39,10 @@ struct known_waveforms {
     double usual_offset = 0; //!< Hz to search each way, at least, if the tuning is not known
     double window = 0;       //!< s that a default window should last
     bool is_required = true; //!< false if only some of the transmitters send them
+    //! A standard's sequences are made to be unlike anything else. A learned one may be a
+    //! little like a stranger that repeats as often, so that its repeats are worth only one
+    //! look.
+    bool is_learned = false;
     sync_reading (*read_on)(const Eigen::Ref<const complexes>& x,
                             const sync_peak& peak) = nullptr;
 };

@@ -37,13 +37,6 @@ double exact_frequency(const measurement& window, const spectrum_layout& l, doub
     return places[best] * l.bin_width;
 }
 
-//! The variance of all places, unless one's own is higher beyond chance, as a burst makes it.
-double variance_at(double own, double freedom, double pooled)
-{
-    constexpr double deviations = 1.5;
-    return std::max({ pooled, own / (1 + deviations / std::sqrt(freedom)), least_double });
-}
-
 } // namespace
 
 locked_detector::locked_detector(known_waveforms known, const spectrum_layout& layout)

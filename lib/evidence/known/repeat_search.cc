@@ -20,7 +20,8 @@ repeat_search::repeat_search(const known_waveforms& known, std::size_t first, st
                              double range, index_t samples)
     : d_first(first), d_period(known.waveforms[first].period),
       d_repeats(std::clamp<index_t>(std::lround(1.0 * samples / d_period), 1, most_repeats)),
-      d_sample_share(known.band.width / known.band.rate), d_envelope(floats::Zero(d_period))
+      d_repeats_are_alike(known.is_learned), d_sample_share(known.band.width / known.band.rate),
+      d_envelope(floats::Zero(d_period))
 {
     const index_t length = known.waveforms[first].samples.size();
     d_step = std::lround(2 * offset_step * d_period / length);
@@ -75,9 +76,16 @@ double repeat_search::tries() const
 double repeat_search::neg_log_p(double power, index_t more_looks) const
 {
     // Each look is a Beta variable, whose tail is a little lighter than the exponential one.
-    const auto looks = static_cast<double>(d_repeats + more_looks);
+    const auto looks = static_cast<double>(d_repeats_are_alike ? 1 : d_repeats + more_looks);
+    power /= d_repeats_are_alike ? d_repeats : 1;
     const double excess = std::max(0.0, power / looks - 1);
     return gamma_neg_log_tail(looks, power) + looks * excess * excess / (2 * d_freedom);
+}
+
+double repeat_search::power_at(double chance) const
+{
+    return d_repeats_are_alike ? -std::log(chance) * d_repeats
+                               : gamma_tail_point(d_repeats, chance);
 }
 
 void repeat_search::prepare(const Eigen::Ref<const complexes>& x, scratch& space) const

@@ -44,6 +44,8 @@ public:
     double tries() const;
     //! -log p for one place, with more `looks` of the same noise than its repeats.
     double neg_log_p(double power, index_t more_looks = 0) const;
+    //! The power that one place passes with this chance.
+    double power_at(double chance) const;
 
     //! The best peak of each waveform at each offset.
     std::vector<sync_peak> operator()(const Eigen::Ref<const complexes>& x,
@@ -59,6 +61,7 @@ private:
     std::size_t d_first;
     index_t d_period;
     index_t d_repeats;
+    bool d_repeats_are_alike;
     index_t d_step;        //!< half bins between offsets
     index_t d_reach;       //!< steps each way
     double d_sample_share; //!< of the rate that the waveforms fill

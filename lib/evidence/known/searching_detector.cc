@@ -1,7 +1,6 @@
 #include "evidence/known/searching_detector.h"
 
 #include "evidence/matched_power.h"
-#include "stats/laws.h"
 
 #include <utility>
 
@@ -39,9 +38,10 @@ searching_detector::searching_detector(known_waveforms known, double signal_widt
     for (const repeat_search& s : d_searches) {
         cost += s.cost();
     }
-    const double affordable = c.settings.deep ? 1
-                                              : (d_known.is_required ? budget : spare_budget) *
-                                                    d_samples / d_searched.rate / cost;
+    const double affordable =
+        c.settings.deep ? 1
+                        : (d_known.is_required || d_known.is_learned ? budget : spare_budget) *
+                              d_samples / d_searched.rate / cost;
     for (repeat_search& s : d_searches) {
         // A standard that has no other proof is searched once, whatever that costs.
         s.limit_repeats(std::max<index_t>(d_known.is_required,
@@ -180,7 +180,7 @@ testimony searching_detector::testify(const scratch& space, double snr) const
 double searching_detector::sensitivity(double threshold, bool faded) const
 {
     const repeat_search& s = d_searches[0];
-    const double power = gamma_tail_point(s.repeats(), std::exp(-threshold) / d_tries);
+    const double power = s.power_at(std::exp(-threshold) / d_tries);
     const double share =
         deflection_to_pass(power, s.repeats()) / (s.repeats() * full_deflection(0));
     return snr_of_share(share, d_layout.width(), d_signal_width) *

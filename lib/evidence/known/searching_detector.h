@@ -16,7 +16,7 @@ public:
     bool is_affordable() const { return !d_searches.empty(); }
 
     std::string name() const override { return "known waveform"; }
-    role plays() const override { return { true, true, true }; }
+    role plays() const override { return { true, true, true, !d_known.is_required }; }
     std::unique_ptr<scratch> make_scratch() const override;
     double statistic(const observation& seen, scratch& space) const override;
     std::optional<double> follow(const observation& seen, scratch& space, const identity& lead,

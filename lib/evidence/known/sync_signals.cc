@@ -9,12 +9,11 @@ namespace {
 known_waveforms atsc_segment_sync()
 {
     constexpr index_t segment = 832;
-    constexpr double symbol_power = 21 + 1.25 * 1.25; // eight levels, and the pilot
     complexes sync(4);
     // The sideband that is sent lies above the pilot, so each symbol turns by a quarter.
     sync << 1, std::complex(0.0F, 1.0F), 1, std::complex(0.0F, 1.0F);
     known_waveforms known{ { 0, atsc_rate / 2, atsc_rate },
-                           { { "segment sync", sync, segment, 4 * 25 / symbol_power } } };
+                           { { "segment sync", sync, segment, 4 * 25 / atsc_symbol_power } } };
     known.pilot = -atsc_rate / 4;
     return known;
 }

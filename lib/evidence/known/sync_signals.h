@@ -6,6 +6,8 @@
 namespace gr::kernelsense {
 
 constexpr double atsc_rate = 4.5e6 / 286 * 684;
+constexpr double atsc_symbol_power = 21 + 1.25 * 1.25; //!< eight levels, and the pilot
+constexpr double atsc_pilot_share = 1 - 21 / atsc_symbol_power;
 constexpr double cellular_subcarrier = 15e3;
 
 //! "atsc", "dvbt-6", "dvbt-7", "dvbt-8", "lte" or "nr". Throws std::invalid_argument otherwise.

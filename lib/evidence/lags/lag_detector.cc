@@ -98,7 +98,6 @@ double lag_detector::full_deflection(const lag_pattern& p) const
 
 void lag_detector::add_trials(std::size_t pattern, double share)
 {
-    constexpr index_t blocks_in_length = 4;
     constexpr int slips = 6;
     constexpr double slip_share = 0.5;
     // Neighbours are alike, so a phase with its half-step counts for little over one try.
@@ -110,7 +109,7 @@ void lag_detector::add_trials(std::size_t pattern, double share)
     const auto reach =
         static_cast<int>(std::max(0.0, std::ceil(d_sought.clock_error / step - 0.5)));
     // Blocks half as long keep cells about equal, unless they fit the period exactly.
-    const double cell = p.length / blocks_in_length;
+    const double cell = p.length / box_cells;
     const bool fits = reach == 0 && std::fmod(p.period, cell) == 0 && cell == std::floor(cell);
     const index_t block = std::max<index_t>(1, std::lround(fits ? cell : cell / 2));
     d_finest_block = std::min(d_finest_block, block);
@@ -122,6 +121,7 @@ void lag_detector::add_trials(std::size_t pattern, double share)
                  (half_lags + 1) / 2,
                  { half_lags / 2.0, p.period * scale, p.length },
                  0 };
+        t.plan.steady = d_sought.steady;
         t.plan.end = d_stretch - t.upper_lag - block;
         t.tries = each_phase * t.plan.phases() * (1 + 2 * reach * each_further_clock) / share;
         for (const index_t lag : { t.lower_lag, t.upper_lag }) {

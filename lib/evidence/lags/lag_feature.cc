@@ -1,15 +1,14 @@
 #include "evidence/lags/lag_feature.h"
 
-#include "base/json.h"
+#include "evidence/band_json.h"
 #include "evidence/lags/lag_detector.h"
 
 namespace gr::kernelsense {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(waveform_band, center, width, rate)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(lag_pattern, name, lag, period, length, correlation, prior,
                                    slip)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(lag_patterns, band, patterns, clock_error, coherence, window,
-                                   confirms)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(lag_patterns, band, patterns, clock_error,
+                                                coherence, window, confirms, steady)
 
 lag_feature::lag_feature(lag_patterns sought) : d_sought(std::move(sought))
 {

@@ -27,6 +27,7 @@ struct lag_patterns {
     double coherence = 0;   //!< s for which a period keeps its phase, or 0 for ever
     double window = 0;      //!< s that a default window should last
     bool confirms = true;   //!< false if other standards have the same patterns
+    bool steady = false;    //!< it is sent without a pause, so every period has the pattern
 };
 
 //! Periodic lag products: the part of the quadratic kernel's x x^H that varies with time.

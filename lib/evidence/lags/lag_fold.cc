@@ -1,6 +1,7 @@
 #include "evidence/lags/lag_fold.h"
 
 #include "dsp/smoothing.h"
+#include "evidence/matched_power.h"
 
 #include <volk/volk.h>
 
@@ -8,8 +9,6 @@
 
 namespace gr::kernelsense {
 namespace {
-
-constexpr index_t box_cells = 4;
 
 //! How much of the products' variance falls in the box at each phase, over its mean.
 floats unevenness_by_phase(const energy_sums& energies, const fold_plan& plan, index_t count)
@@ -133,8 +132,8 @@ fold_peak lag_fold::operator()(const lag_sums& lower, const lag_sums& upper,
     const index_t whole_periods = boxes / phases;
     d_counts.setConstant(phases, static_cast<float>(whole_periods));
     d_counts.head(boxes % phases) += 1;
-    const auto variance = static_cast<float>(
-        (d_box_energies - d_box_sums.abs2() / d_counts).sum() / (boxes - phases));
+    d_scatter = d_box_energies - d_box_sums.abs2() / d_counts;
+    const auto variance = static_cast<float>(d_scatter.sum() / (boxes - phases));
     if (!(variance > 0)) {
         return {};
     }
@@ -154,7 +153,14 @@ fold_peak lag_fold::operator()(const lag_sums& lower, const lag_sums& upper,
             squared(d_box_sums[phase]) / (own * variance * (1 + taken * taken * own / others));
     }
     if (d_powers.maxCoeff() > notable) {
-        d_powers /= (unevenness_by_phase(energies, plan, count) / d_counts).max(1);
+        floats raised = (unevenness_by_phase(energies, plan, count) / d_counts).max(1);
+        // A stranger's preambles, which are alike, meet in only a few of the periods.
+        for (index_t phase = 0; plan.steady && phase < phases; ++phase) {
+            const double freedom = std::max(1.0F, d_counts[phase] - 1);
+            raised[phase] = static_cast<float>(
+                variance_at(d_scatter[phase] / (freedom * variance), freedom, raised[phase]));
+        }
+        d_powers /= raised;
     }
     // One match, however strong, is not a period: a preamble that came twice would make it.
     constexpr float for_each_further = 12;

@@ -4,6 +4,8 @@
 
 namespace gr::kernelsense {
 
+constexpr index_t box_cells = 4; //!< steps in a pattern's length, at which it is tried
+
 //! For places that are not negative. std::lround() would be a call for each.
 inline index_t nearest_block(double sample, double per_sample)
 {
@@ -57,6 +59,7 @@ struct fold_plan {
     double end = 0;
     double slip = 0; //!< a gap between two periods
     double slip_at = INFINITY;
+    bool steady = false; //!< every period has the pattern
 
     //! The places at which a period is tried.
     index_t phases() const;
@@ -94,6 +97,7 @@ private:
     complexes d_boxes;
     complexes d_box_sums;
     floats d_box_energies;
+    floats d_scatter; //!< of each phase's boxes about their mean
     floats d_counts;
     floats d_powers;
 };

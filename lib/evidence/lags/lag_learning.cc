@@ -1,6 +1,6 @@
 // Finds a cyclic prefix or a repeated preamble in a recording.
-#include "dsp/smoothing.h"
 #include "evidence/lags/lag_detector.h"
+#include "evidence/self_likeness.h"
 
 namespace gr::kernelsense {
 namespace {
@@ -11,40 +11,6 @@ constexpr index_t most_samples = 1 << 19;
 double vertex(double before, double peak, double after)
 {
     return (before - after) / (2 * (before - 2 * peak + after) - least_double);
-}
-
-//! Lags at which the samples are most like themselves, beyond chance, strongest first.
-std::vector<double> likely_lags(const Eigen::Ref<const complexes>& x, index_t longest)
-{
-    constexpr index_t shortest = 16; // a filter or an echo makes shorter ones
-    constexpr index_t neighbours = 32;
-    constexpr double height = 5; // over their median: Rayleigh noise all but never is
-    constexpr std::size_t most = 24;
-    const index_t size = fast_size_below(x.size());
-    fourier forward(size, true);
-    forward.iq_samples() = x.head(size);
-    forward.execute();
-    forward.iq_samples() = forward.bins().abs2().cast<std::complex<float>>();
-    forward.execute();
-    const doubles likeness = forward.bins().head(longest + neighbours).abs().cast<double>();
-    const doubles usual = running_median(likeness, neighbours);
-    std::vector<index_t> peaks;
-    for (index_t lag = shortest; lag < longest; ++lag) {
-        if (likeness[lag] >
-            std::max({ height * usual[lag], likeness[lag - 1], likeness[lag + 1] })) {
-            peaks.push_back(lag);
-        }
-    }
-    std::sort(peaks.begin(), peaks.end(),
-              [&](index_t a, index_t b) { return likeness[a] > likeness[b]; });
-    std::vector<double> lags;
-    for (std::size_t i = 0; i < std::min(most, peaks.size()); ++i) {
-        // The peak is a sinc, whose higher neighbour tells how far off its top is.
-        const double before = likeness[peaks[i] - 1];
-        const double after = likeness[peaks[i] + 1];
-        lags.push_back(peaks[i] + (after - before) / (likeness[peaks[i]] + before + after));
-    }
-    return lags;
 }
 
 //! The period, a little longer than the lag, at which lag products vary most in so many lags.
@@ -95,29 +61,28 @@ feature_ptr lag_feature::learn(const gated_recording& recording, const template_
     constexpr double beyond_doubt = 30;
     constexpr double least_correlation = 0.3; // a prefix is a copy, even at 0 dB
     constexpr double periods_in_window = 8;
-    const sample_view loudest = recording.busiest(most_samples);
+    constexpr index_t shortest_lag = 16; // a filter or an echo makes shorter ones
     if (settings.how != method::spectral) {
         return nullptr;
     }
-    sensing_settings whole{ header.sample_rate, loudest.size };
-    const front_end through(whole, {}, header.iq);
-    front_end::scratch space(through);
-    const measurement m = through.measure(loudest, space);
+    const busiest_window busiest(recording, header.sample_rate, most_samples);
+    const measurement& m = busiest.measured();
     // A whole fraction of the recording's rate keeps the lags of most signals whole.
     const double rate = header.sample_rate /
                         std::max(1.0, std::floor(header.sample_rate / (2 * recording.width)));
     const waveform_band band{ recording.center, std::min(rate, recording.width), rate };
-    const index_t samples = baseband::size_of(through.layout(), band);
+    const index_t samples = baseband::size_of(busiest.layout(), band);
     if (m.fault != cause::none || samples < static_cast<index_t>(least_samples)) {
         return nullptr;
     }
-    baseband extract(through.layout(), band, true);
+    baseband extract(busiest.layout(), band, true);
     const Eigen::Map<const complexes> x = extract(m, 0);
 
     constexpr double plain_copy = 0.7;
     candidate closest;
-    for (const double lag : likely_lags(
-             x, std::min(samples / least_periods, std::lround(longest_lag * rate) + 1))) {
+    for (const double lag :
+         self_likeness(x).peaks(shortest_lag, std::min(samples / least_periods,
+                                                       std::lround(longest_lag * rate) + 1))) {
         constexpr double as_good_as_whole = 0.12;
         const bool is_whole = std::abs(lag - std::round(lag)) < as_good_as_whole;
         const auto whole_lag =
@@ -138,7 +103,7 @@ feature_ptr lag_feature::learn(const gated_recording& recording, const template_
                                  std::min(usual_clock_error + doubt, worst_clock_error),
                                  is_packets ? packet_periods * seconds : 0,
                                  periods_in_window * seconds };
-            const lag_detector test(sought, through.layout());
+            const lag_detector test(sought, busiest.layout());
             if (!test.has_trials()) {
                 continue;
             }

@@ -2,6 +2,21 @@
 
 namespace gr::kernelsense {
 
+bool is_gaussian(const embedding& own)
+{
+    // Isserlis's theorem gives its fourth moments from its correlation.
+    constexpr float most_harmonic =
+        0.2F; // of the way to one: keying or a slow frequency gives more
+    constexpr float most_likeness = 0.22F; // which takes in 8VSB
+    const Eigen::Array<float, embedding_lags, 1> squared =
+        part_of(own, first_harmonic).square();
+    return ((part_of(own, second_harmonic) - squared).abs() < most_harmonic * (1 - squared))
+               .all() &&
+           ((part_of(own, envelope_likeness) - (1 + squared) / 2).abs() < most_likeness)
+               .all() &&
+           own[on_share] < 0.5F + most_likeness;
+}
+
 modulation_moments::modulation_moments(const Eigen::Ref<const complexes>& x) : d_size(x.size())
 {
     const complexes unit = x * (1 / std::sqrt(x.abs2().mean() + least_float));

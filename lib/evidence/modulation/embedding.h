@@ -36,6 +36,9 @@ inline embedding departure(const embedding& own, const embedding& example)
     return by;
 }
 
+//! OFDM and the like are Gaussian, and echoes change their spectra as much as a stranger would.
+bool is_gaussian(const embedding& own);
+
 //! The moments behind an embedding, of samples whose noise is white.
 class modulation_moments
 {

@@ -3,19 +3,26 @@
 namespace gr::kernelsense {
 namespace {
 
-//! The shares of noise that a band may have. It is known only roughly, so the kindest counts.
+constexpr double noise_error = 1.15;
+
+std::vector<double> noise_up_to(double share)
+{
+    const double most = noise_error * share;
+    return { 0, 0.3 * most, 0.55 * most, 0.7 * most, 0.85 * most, most };
+}
+
+//! The shares of noise that a band may have.
 std::vector<double> likely_noise(const measurement& window, const spectrum_layout& layout,
                                  double center, double width)
 {
-    constexpr double error = 1.15;
     if (const std::optional<double> share = noise_share(window, layout, center, width)) {
-        return { *share / error, *share, *share * error, *share * error * error };
+        return { *share / noise_error, *share, *share * noise_error,
+                 *share * noise_error * noise_error };
     }
     // With no gap in view, there is no more noise than in the lowest parts of the band.
     constexpr double lowest_share = 0.2; // of the parts, since the very lowest is so by chance
-    const double most = error * quantile(floats(window.parts), lowest_share) /
-                        std::max(window.parts.mean(), least_float);
-    return { 0, 0.3 * most, 0.55 * most, 0.7 * most, 0.85 * most, most };
+    return noise_up_to(quantile(floats(window.parts), lowest_share) /
+                       std::max(window.parts.mean(), least_float));
 }
 
 } // namespace
@@ -25,11 +32,7 @@ std::optional<double> noise_share(const measurement& window, const spectrum_layo
 {
     constexpr double least_flank = 0.25; // of the width
     constexpr index_t wanted_bins = 256; // for a level good to 6%
-    const auto bin_at = [&](double hertz) {
-        return std::clamp<index_t>(std::lround((hertz - layout.low_edge()) / layout.bin_width),
-                                   0, layout.bins);
-    };
-    const span own{ bin_at(center - width / 2), bin_at(center + width / 2) };
+    const span own = layout.bins_within(center, width);
     const index_t reach = std::max(own.size(), wanted_bins / layout.segments);
     double level = INFINITY;
     for (const span flank : { span{ std::max<index_t>(0, own.first - reach), own.first },
@@ -49,8 +52,9 @@ std::optional<double> noise_share(const measurement& window, const spectrum_layo
 }
 
 modulation_detector::modulation_detector(modulation_examples known,
-                                         const spectrum_layout& layout)
-    : d_known(std::move(known)), d_layout(layout)
+                                         const template_header& header, const calibration& c)
+    : d_known(std::move(known)), d_layout(c.layout()),
+      d_range(search_range(header, c.settings)), d_roams(header.frequency_agile)
 {
     for (const embedding& example : d_known.examples) {
         d_least_on = std::min(d_least_on, example[on_share]);
@@ -62,27 +66,21 @@ std::unique_ptr<detector::scratch> modulation_detector::make_scratch() const
     return std::make_unique<findings>(d_layout, d_known.band);
 }
 
-std::optional<double> modulation_detector::follow(const observation& seen, scratch& space,
-                                                  const identity& lead,
-                                                  bool /*is_scored*/) const
+modulation_detector::comparison modulation_detector::compare(const measurement& window,
+                                                             double center,
+                                                             const std::vector<double>& noises,
+                                                             baseband& extract) const
 {
     constexpr index_t enough = 1 << 14; // samples, for an error far under any spread
     constexpr float clear = 0.004F;     // the mean variance of the embedding
     constexpr float all_at_once = 3.5F; // times their mean square, which one alone may reach
-    constexpr double uneven = 1.5;      // more than a site's impulses leave
-    const waveform_band& band = d_known.band;
-    auto& found = static_cast<findings&>(space);
-    const double low = d_layout.low_edge() + band.width / 2;
-    const double center =
-        std::clamp(band.center + (std::isnan(lead.carrier_offset) ? 0 : lead.carrier_offset),
-                   low, std::max(low, low + d_layout.width() - band.width));
-    const modulation_moments moments(found.extract(seen.window, center - band.center, enough));
-    found.is_uneven = seen.window.unevenness > uneven;
-    found.is_clear = false;
+    const modulation_moments moments(extract(window, center - d_known.band.center, enough));
+    comparison found;
     float least = INFINITY;
     bool is_told = true;
+    bool is_faint = true;
     float most_on = 0;
-    for (const double noise : likely_noise(seen.window, d_layout, center, band.width)) {
+    for (const double noise : noises) {
         const auto own = moments.without(noise);
         is_told = is_told && own;
         if (!own) {
@@ -92,36 +90,96 @@ std::optional<double> modulation_detector::follow(const observation& seen, scrat
         const embedding weights = (d_known.spread.square() + own->variance).inverse();
         for (const embedding& example : d_known.examples) {
             const embedding deviations = departure(own->mean, example).square() * weights;
-            const float distance =
-                std::max(deviations.maxCoeff(), all_at_once * deviations.mean());
-            found.is_clear = distance < least ? own->variance.mean() < clear : found.is_clear;
-            least = std::min(least, distance);
+            if (const float distance =
+                    std::max(deviations.maxCoeff(), all_at_once * deviations.mean());
+                distance < least) {
+                least = distance;
+                is_faint = own->variance.mean() >= clear;
+                found.is_clear = !is_faint && !is_gaussian(own->mean);
+            }
         }
     }
-    // The start of a steady transmission is a burst too, but a faint burst is far likelier
-    // none.
-    constexpr float brief = 0.4F; // of the least share of the time that any example is on
-    found.is_uneven |= !found.is_clear && most_on > 0 && most_on < brief * d_least_on;
+    // Bursts across the band have humps by chance. The start of a steady transmission is a
+    // burst too, but a faint one is far likelier none.
+    constexpr double uneven = 1.5; // more than a site's impulses leave
+    constexpr float brief = 0.4F;  // of the least share of the time that any example is on
+    found.is_burst =
+        window.unevenness > uneven || (is_faint && most_on > 0 && most_on < brief * d_least_on);
     found.distance = std::sqrt(least) / d_known.margin;
     found.distance = is_told || found.distance <= 1 ? found.distance : NAN;
+    return found;
+}
+
+double modulation_detector::statistic(const observation& seen, scratch& space) const
+{
+    constexpr double beyond_doubt = 40; // so that the spectrum leads wherever it sees as much
+    auto& found = static_cast<findings&>(space);
+    found.compared.reset();
+    found.own_find.reset();
+    waveform_band sought = d_known.band;
+    sought.center = d_roams ? d_layout.low_edge() + d_layout.width() / 2 : sought.center;
+    for (const lone_signal& one : lone_signals(seen.window, d_layout, sought, d_range)) {
+        if (const comparison there =
+                compare(seen.window, one.center, noise_up_to(one.noise), found.extract);
+            there.agrees()) {
+            found.compared = there;
+            found.own_find = one;
+            return std::clamp(one.neg_log_p, 0.0, beyond_doubt);
+        }
+    }
     return 0;
+}
+
+std::optional<double> modulation_detector::follow(const observation& seen, scratch& space,
+                                                  const identity& lead,
+                                                  bool /*is_scored*/) const
+{
+    const waveform_band& band = d_known.band;
+    auto& found = static_cast<findings&>(space);
+    const double low = d_layout.low_edge() + band.width / 2;
+    const double center =
+        std::clamp(band.center + (std::isnan(lead.carrier_offset) ? 0 : lead.carrier_offset),
+                   low, std::max(low, low + d_layout.width() - band.width));
+    if (!found.own_find) {
+        found.compared =
+            compare(seen.window, center,
+                    likely_noise(seen.window, d_layout, center, band.width), found.extract);
+    } else if (lead.fits &&
+               (!d_roams || std::abs(center - found.own_find->centroid) < band.width / 4)) {
+        found.own_find.reset();
+    }
+    return {};
+}
+
+identity modulation_detector::identify(const observation& /*seen*/, const scratch& space) const
+{
+    identity seen;
+    if (const auto& own = static_cast<const findings&>(space).own_find) {
+        seen.snr_db = decibels(own->snr);
+        // A keyed signal's power need not be in the middle of its band, but FM's is.
+        seen.carrier_offset = d_roams ? own->centroid - d_known.band.center : NAN;
+    }
+    return seen;
 }
 
 testimony modulation_detector::testify(const scratch& space, double /*snr*/) const
 {
-    const auto& found = static_cast<const findings&>(space);
-    if (found.distance <= 1 && found.is_clear) {
+    const comparison found =
+        static_cast<const findings&>(space).compared.value_or(comparison());
+    if (found.agrees()) {
         return testimony::agrees;
     }
-    // Bursts across the band have humps by chance, so they get no benefit of the doubt.
-    return found.distance > 1 || found.is_uneven ? testimony::lacking : testimony::unsure;
+    return found.distance > 1 || found.is_burst ? testimony::lacking : testimony::unsure;
 }
 
 std::string modulation_detector::remark(const scratch& space) const
 {
-    const double distance = static_cast<const findings&>(space).distance;
-    return std::isnan(distance) ? "too weak to tell"
-                                : fmt::format("{:.2g} margins away", distance);
+    const auto& found = static_cast<const findings&>(space).compared;
+    if (!found) {
+        return "not used";
+    }
+    return std::isnan(found->distance) ? "too weak to tell"
+                                       : fmt::format("{:.2g} margins away", found->distance);
 }
 
 } // namespace gr::kernelsense

@@ -73,7 +73,7 @@ std::string modulation_feature::description() const
     return fmt::format("{}, within {:.0f} kHz.", how, std::ceil(d_known.band.width / 1e3));
 }
 
-std::unique_ptr<detector> modulation_feature::make_detector(const template_header& /*header*/,
+std::unique_ptr<detector> modulation_feature::make_detector(const template_header& header,
                                                             const calibration& c) const
 {
     constexpr double least_in_view = 0.95;
@@ -81,14 +81,20 @@ std::unique_ptr<detector> modulation_feature::make_detector(const template_heade
     known.band.center += c.settings.channel_offset;
     return c.layout().width() >= least_in_view * known.band.width &&
                    baseband::size_of(c.layout(), known.band) >= least_embedded
-               ? std::make_unique<modulation_detector>(std::move(known), c.layout())
+               ? std::make_unique<modulation_detector>(std::move(known), header, c)
                : nullptr;
 }
 
 void modulation_feature::request(front_end_needs& needs) const
 {
-    constexpr double longest = 50e-3; // s
-    needs.window = std::max(needs.window, std::min(longest, usual_frame / d_known.band.rate));
+    needs.window = std::max(needs.window, frame_time(d_known.band.width));
+}
+
+double modulation_feature::frame_time(double width)
+{
+    constexpr double usual_samples = 128;
+    constexpr double longest = 0.1; // s: a narrower signal is a carrier
+    return std::min(longest, usual_samples / width);
 }
 
 } // namespace gr::kernelsense

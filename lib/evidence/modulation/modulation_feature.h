@@ -15,7 +15,7 @@ struct modulation_examples {
 };
 
 //! The distributions of envelope and frequency. They tell keying from speech, and either from a
-//! bare carrier, but detect nothing.
+//! bare carrier, and find a strong signal between stronger ones.
 class modulation_feature : public feature
 {
 public:
@@ -34,10 +34,10 @@ public:
                                             const calibration& c) const override;
     void request(front_end_needs& needs) const override;
 
-    //! Samples of its band in a default window.
-    static constexpr double usual_frame = 128;
-
 private:
+    //! s that a default window lasts, for a band of this width.
+    static double frame_time(double width);
+
     modulation_examples d_known;
 };
 

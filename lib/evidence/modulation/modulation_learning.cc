@@ -207,15 +207,6 @@ std::vector<std::size_t> frame_starts(const gated_recording& recording, std::siz
     return chosen;
 }
 
-//! OFDM and the like are Gaussian, and echoes change their spectra as much as a stranger would.
-bool is_gaussian(const embedding& own)
-{
-    constexpr float most_harmonic = 0.2F;  // which keying or a slow frequency would raise
-    constexpr float most_likeness = 0.72F; // a Gaussian envelope has 0.5, and 8VSB 0.6
-    return part_of(own, second_harmonic).maxCoeff() < most_harmonic &&
-           part_of(own, envelope_likeness)[1] < most_likeness;
-}
-
 } // namespace
 
 feature_ptr modulation_feature::of_microphones()
@@ -228,8 +219,7 @@ feature_ptr modulation_feature::learn(const gated_recording& recording,
                                       const template_header& header,
                                       const learning_settings& settings)
 {
-    constexpr double room = 1.25;   // so that the filter does not shape the envelope
-    constexpr double longest = 0.1; // s, for a frame: a narrower signal is a carrier
+    constexpr double room = 1.25; // so that the filter does not shape the envelope
     constexpr std::size_t first_frames = 3;
     const double width =
         std::min(room * recording.width, header.sample_rate / (header.iq ? 1 : 2));
@@ -238,8 +228,7 @@ feature_ptr modulation_feature::learn(const gated_recording& recording,
         std::min(recording.samples.size(),
                  std::max<std::size_t>(
                      sensing_settings{ header.sample_rate }.window_size(),
-                     fast_size_below(2 + std::lround(std::min(longest, usual_frame / width) *
-                                                     header.sample_rate))));
+                     fast_size_below(2 + std::lround(frame_time(width) * header.sample_rate))));
     constexpr double rounding = 1.1; // of a frame, to a size that is quick
     if (settings.how != method::spectral ||
         frame * width < rounding * least_embedded * header.sample_rate) {

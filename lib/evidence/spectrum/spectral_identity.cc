@@ -1,5 +1,6 @@
 // Whether what the spectral detector found is its transmitter, by its edges and its pilot.
 #include "dsp/smoothing.h"
+#include "evidence/spectrum/rivals.h"
 #include "evidence/spectrum/signal_on_colour.h"
 #include "evidence/spectrum/spectral_detector.h"
 #include "evidence/spectrum/spectral_fit.h"
@@ -119,7 +120,8 @@ identity spectral_detector::identify(const observation& seen, const scratch& spa
     }
     found.snr_db = snr > 0 ? decibels(snr * noise) : NAN;
     found.least_snr = snr > 0 ? snr * noise : 0;
-    found.fits = found.fits && fit.edges <= allowed && !is_dwarfed;
+    found.fits =
+        found.fits && fit.edges <= allowed && !is_dwarfed && !has_rivals(d_plan, seen, best);
     return found;
 }
 
