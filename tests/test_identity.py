@@ -9,6 +9,7 @@ from gnuradio import blocks
 from gnuradio import kernelsense as ks
 from gnuradio.kernelsense import waveforms
 from receiver import microphone
+from scipy import signal, stats
 from support import (
     ROOT,
     added,
@@ -77,6 +78,46 @@ def test_no_bump_is_a_microphone(name, rng):
     assert share(ks.sense(air, "fm-mic", sample_rate=1e6), "present") <= 0.1
 
 
+def neighbours(place, distance, rng):
+    """Each is 10 dB stronger than a signal at 10 dB."""
+    return db(20) * sum(band_noise(COUNT, 0.1, rng, place + side * distance) for side in (-1, 1))
+
+
+@pytest.mark.parametrize("name", ["on-off keying", "FSK", "voice"])
+def test_a_narrow_signal_is_found_between_stronger_neighbours(name, rng):
+    template = ks.learn(on_air(NARROW[name](rng), 10, rng), RATE)
+    beside = neighbours(0.1, 0.06 + 0.65 * template.occupied[1] / RATE, rng)
+    for sent, least, most in ((NARROW[name], 0.9, 1), (NARROW["noise"], 0, 0.1)):
+        d = ks.sense(on_air(sent(rng), 10, rng) + beside, template, window="20ms")
+        assert least <= share(d, "present") <= most
+
+
+def test_a_microphone_between_stronger_neighbours_is_placed_and_measured(rng):
+    air = on_air(waveforms.fm_microphone(COUNT, 1e6), 10, rng, 0.2) + neighbours(0.2, 0.12, rng)
+    d = ks.sense(air, "fm-mic", sample_rate=1e6)
+    assert share(d, "present") >= 0.9
+    assert np.nanmedian(d.offset) == pytest.approx(200e3, abs=3e3)
+    assert np.nanmedian(d.snr_db) == pytest.approx(10, abs=2)
+
+
+def test_one_tooth_of_a_comb_is_no_pilot(rng):
+    count, rate = 1 << 20, waveforms.ATSC_RATE
+    period = np.fft.ifft(np.exp(2j * np.pi * rng.random(512)))
+    comb = db(-3) * waveforms.unit_power(np.resize(period, count))
+    lone = db(-30) * waveforms.shifted(np.ones(count, np.complex64), -0.25)
+    noise = waveforms.white_noise(count, rng)
+    assert share(ks.sense(comb + noise, "atsc", sample_rate=rate), "present") <= 0.1
+    assert share(ks.sense(lone + noise, "atsc", sample_rate=rate), "present") >= 0.9
+
+
+@needs_data
+def test_the_preambles_of_real_packets_are_no_broadcasters_prefix(rng):
+    packets = signal.resample_poly(recorded("signals/wifi_80211n_usrp.ci16").samples, 216, 625)
+    air = np.concatenate([np.roll(packets, rng.integers(len(packets))) for _ in range(150)])
+    d = ks.sense(air.astype("c8"), "atsc3", sample_rate=waveforms.ATSC3_RATE)
+    assert d.confirmed.sum() <= stats.binom.isf(1e-3, len(d), 0.01)
+
+
 @needs_data
 @pytest.mark.long
 def test_the_matrix_of_strangers(rng):
@@ -138,7 +179,7 @@ def test_sense_says_what_confirmed_a_signal_and_why_another_is_none(tmp_path, rn
     assert "which confirms it" in explained and "which rules it out" in explained
 
 
-@pytest.mark.parametrize("name", ["prefix", "modulation"])
+@pytest.mark.parametrize("name", ["prefix", "modulation", "word"])
 def test_templates_of_version_2_open_whole(name, tmp_path):
     path = ROOT / "tests" / "format_2" / f"{name}.kst"
     ks.Template.load(path).save(tmp_path / "again.kst")

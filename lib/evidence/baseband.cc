@@ -69,10 +69,13 @@ void baseband::weigh(const Eigen::Ref<const floats>& psd)
         return;
     }
     const floats means = group_means(psd.head(groups * each), groups) / usual;
-    const doubles levels = running_median(means.cast<double>(), groups / narrow + 1);
+    constexpr index_t ample = 512; // groups, for the medians: more cost time and add nothing
+    const index_t stride = 1 + groups / ample;
+    const doubles some = means(Eigen::seq(0, groups - 1, stride)).cast<double>();
+    const doubles levels = running_median(some, some.size() / narrow + 1);
     for (index_t g = 0; g < groups; ++g) {
         constexpr double deepest = 1e-8; // of the mean: rounding error lies below
-        const auto level = static_cast<float>(std::max(levels[g], deepest));
+        const auto level = static_cast<float>(std::max(levels[g / stride], deepest));
         const index_t count = g + 1 < groups ? each : bins - g * each;
         // Dividing by the power, not by its root, is the best weight against interference.
         d_gains.segment(g * each, count) *=

@@ -41,6 +41,13 @@ struct identity {
     std::string detail;
 };
 
+//! What a feature is told when it is asked to look where another found the signal.
+struct clue {
+    const identity& lead;
+    bool is_scored; //!< it has searched this window already
+    double enough;  //!< the statistic that would confirm the signal
+};
+
 //! What a feature says of a detected signal that has not been confirmed.
 enum class testimony {
     lacking, //!< the transmitter would have shown it by now
@@ -88,9 +95,9 @@ public:
         return {};
     }
     //! Looks where another feature found the signal, and gives its statistic there. It gives
-    //! nothing if it cannot, or if the window `is_scored` already and that is no news.
+    //! nothing if it cannot, or if it has scored the window already and that is no news.
     virtual std::optional<double> follow(const observation& /*seen*/, scratch& /*space*/,
-                                         const identity& /*lead*/, bool /*is_scored*/) const
+                                         const clue& /*given*/) const
     {
         return {};
     }

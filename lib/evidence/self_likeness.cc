@@ -4,6 +4,12 @@
 
 namespace gr::kernelsense {
 
+namespace {
+
+constexpr index_t neighbours = 32; // lags on each side, whose median a peak stands on
+
+} // namespace
+
 busiest_window::busiest_window(const gated_recording& recording, double sample_rate,
                                std::size_t most_samples)
     : d_samples(recording.busiest(most_samples)),
@@ -24,25 +30,60 @@ self_likeness::self_likeness(const Eigen::Ref<const complexes>& x)
     d_values = forward.bins().head(size / 2).abs2().sqrt().cast<double>();
 }
 
-std::vector<double> self_likeness::peaks(index_t shortest, index_t longest) const
+std::vector<double> self_likeness::single_peaks(index_t shortest, index_t longest) const
 {
-    constexpr index_t neighbours = 32;
     constexpr double height = 5; // over their median: Rayleigh noise all but never is
     constexpr std::size_t most = 24;
     const doubles usual = running_median(d_values.head(longest + neighbours), neighbours);
     std::vector<double> lags;
     for (index_t lag = shortest; lag < longest; ++lag) {
         if (d_values[lag] >
-            std::max({ height * usual[lag], d_values[lag - 1], d_values[lag + 1] })) {
+            std::max({ height * usual[lag], d_values[lag - 1], d_values[lag + 1],
+                       2 * d_values.segment<3>(2 * lag - 1).maxCoeff() })) {
             lags.push_back(lag);
         }
     }
-    std::sort(lags.begin(), lags.end(), [&](double a, double b) { return at(a) > at(b); });
+    std::sort(lags.begin(), lags.end(), [&](double a, double b) {
+        return d_values[std::lround(a)] > d_values[std::lround(b)];
+    });
     lags.resize(std::min(most, lags.size()));
     for (double& lag : lags) {
         lag = peak_near(lag);
     }
     return lags;
+}
+
+std::optional<double> self_likeness::period(index_t shortest, index_t longest) const
+{
+    constexpr double least_height = 2; // over the median of all lags
+    constexpr double as_good = 0.4;    // of a multiple's height
+    constexpr int most_multiple = 64;
+    const index_t count = 2 * longest + 2;
+    // Three neighbours hold a peak's energy wherever it falls between them.
+    const doubles peaks = running_mean(d_values.head(count).square(), 1).sqrt();
+    const doubles heights = peaks - running_median(peaks, neighbours);
+    const auto strength = [&](double lag) {
+        return std::min(heights[std::lround(lag)],
+                        heights.segment<3>(std::lround(2 * lag) - 1).maxCoeff());
+    };
+    index_t top = 0;
+    const double highest = doubles::NullaryExpr(longest - shortest, [&](index_t i) {
+                               return strength(shortest + i);
+                           }).maxCoeff(&top);
+    if (!(highest > least_height * quantile(peaks, 0.5))) {
+        return {};
+    }
+    const double best = peak_near(shortest + top);
+    double period = best;
+    for (int multiple = 2; multiple <= most_multiple && best >= multiple * shortest;
+         ++multiple) {
+        period = strength(best / multiple) > as_good * highest ? best / multiple : period;
+    }
+    for (int times = 2; times <= most_multiple && times * period < d_values.size() - 4;
+         times *= 2) {
+        period = peak_near(times * period) / times;
+    }
+    return period;
 }
 
 double self_likeness::peak_near(double lag) const

@@ -29,14 +29,17 @@ class self_likeness
 public:
     explicit self_likeness(const Eigen::Ref<const complexes>& x);
 
-    index_t size() const { return d_values.size(); }
-    //! The lags at which it peaks beyond chance, strongest first.
-    std::vector<double> peaks(index_t shortest, index_t longest) const;
-    //! The lag of the peak that is within a sample or two of this one, which is not at an end.
-    double peak_near(double lag) const;
-    double at(double lag) const { return d_values[std::lround(lag)]; }
+    //! The lags at which it peaks beyond chance, but not again twice as far, strongest first.
+    std::vector<double> single_peaks(index_t shortest, index_t longest) const;
+    //! The one at which it peaks most plainly again and again, to a small part of a sample. A
+    //! cyclic prefix repeats only once, so it is none. `longest` is under a fifth of the
+    //! samples.
+    std::optional<double> period(index_t shortest, index_t longest) const;
 
 private:
+    //! The lag of the peak that is within a sample or two of this one.
+    double peak_near(double lag) const;
+
     doubles d_values;
 };
 

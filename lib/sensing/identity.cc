@@ -41,8 +41,9 @@ void template_test::confirm(const observation& seen, scratch& space, double need
                    best_of(own.neg_log_p.value_or(0), 1 / d.confirm_share) > needed;
         };
         if (!is_seen()) {
-            if (const auto there =
-                    d.method->follow(seen, *own.space, whole, own.neg_log_p.has_value())) {
+            if (const auto there = d.method->follow(
+                    seen, *own.space,
+                    { whole, own.neg_log_p.has_value(), best_of(needed, d.confirm_share) })) {
                 own.neg_log_p = there;
             }
         }
@@ -99,8 +100,8 @@ std::string template_test::explanation(const scratch& space) const
         if (found.empty()) {
             found = fmt::format("p = {:.2g}", std::exp(-space[i].neg_log_p.value_or(0)));
         }
-        text += fmt::format("{}{}, {}: {}{}", i > 0 ? "; " : "", d_name, method.name(), found,
-                            space[i].remark);
+        text += fmt::format("{}{}{}{}: {}{}", i > 0 ? "; " : "", d_name,
+                            d_name.empty() ? "" : ", ", method.name(), found, space[i].remark);
     }
     return text;
 }

@@ -162,11 +162,21 @@ std::string name_of_mode(const standard& s, index_t size, double guard)
     return fmt::format("{}k, guard {}/{}", size / thousand, guard / common, size / common);
 }
 
+//! A longer guard gives so much evidence that a part of a window is enough.
+constexpr double faint_guard = 1.0 / 64;
+
+//! A usual mode's share of the false alarms is larger the harder it is to find.
+double prior_of(double guard)
+{
+    constexpr double ample_guard = 1.0 / 8;
+    constexpr double ratio = 4;
+    return guard < faint_guard ? ratio : (guard > ample_guard ? 1 / ratio : 1);
+}
+
 lag_patterns prefixes_of(const standard& s)
 {
-    constexpr double usual_packet = 120e-6; // s
     constexpr double rare_prior = 0.05;
-    constexpr double ample_prior = 0.2; // for a guard so long that it is found first anyway
+    constexpr double usual_packet = 120e-6; // s
     lag_patterns sought{ { 0, s.width, s.rate },
                          {},
                          usual_clock_error,
@@ -177,14 +187,12 @@ lag_patterns prefixes_of(const standard& s)
     for (const ofdm_modes& m : s.modes) {
         for (const std::vector<double>* guards : { &m.usual, &m.rare }) {
             for (const double guard : *guards) {
-                // A longer guard gives so much evidence that a part of a window is enough.
-                const bool needs_whole_window = guard * 64 < m.size;
+                const bool is_first = sought.patterns.empty();
                 sought.patterns.push_back(
                     { name_of_mode(s, m.size, guard), m.size, m.size + guard, guard, 1,
-                      guards == &m.rare
-                          ? rare_prior
-                          : (guard * 8 > m.size && !sought.patterns.empty() ? ample_prior : 1),
-                      needs_whole_window ? m.slip : 0 });
+                      guards == &m.rare ? rare_prior
+                                        : (is_first ? 1 : prior_of(guard / m.size)),
+                      guard / m.size < faint_guard ? m.slip : 0 });
             }
         }
     }

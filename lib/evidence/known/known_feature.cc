@@ -79,7 +79,7 @@ std::string known_feature::description() const
     return fmt::format(
         "Every {:.5g} ms it repeats {}{}.", w.period * milliseconds,
         w.samples.size() < w.period
-            ? fmt::format("a waveform of {:.2g} ms", w.samples.size() * milliseconds)
+            ? fmt::format("a sync word of {:.2g} ms", w.samples.size() * milliseconds)
             : "pilots under its data",
         d_known.is_required ? ", without which a signal is another" : "");
 }

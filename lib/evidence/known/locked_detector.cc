@@ -80,19 +80,19 @@ double locked_detector::deflection_of_one(double snr) const
 }
 
 std::optional<double> locked_detector::follow(const observation& seen, scratch& space,
-                                              const identity& lead, bool /*is_scored*/) const
+                                              const clue& given) const
 {
     constexpr double ample = 300; // a deflection that survives any echo
     auto& found = static_cast<findings&>(space);
     found.repeats = d_most_repeats;
     found.power = 0;
-    if (!lead.has_carrier) {
+    if (!given.lead.has_carrier) {
         return 0;
     }
     const waveform_band& band = d_known.band;
-    const auto wanted = static_cast<index_t>(
-        std::clamp<double>(ample / deflection_of_one(std::max(lead.least_snr, least_double)),
-                           2 * fewest_repeats, 1e9));
+    const auto wanted = static_cast<index_t>(std::clamp<double>(
+        ample / deflection_of_one(std::max(given.lead.least_snr, least_double)),
+        2 * fewest_repeats, 1e9));
     // Repeats in a group are added before the clock can part them.
     const auto group = static_cast<index_t>(std::clamp<double>(
         drift_step * band.rate / (band.width * usual_clock_error * d_period) / 3, 1,
@@ -106,7 +106,8 @@ std::optional<double> locked_detector::follow(const observation& seen, scratch& 
         std::min(d_layout.segments,
                  static_cast<index_t>(std::ceil(samples * d_layout.bin_width / band.rate)));
     const double offset =
-        exact_frequency(seen.window, d_layout, pilot + lead.carrier_offset, segments) - pilot;
+        exact_frequency(seen.window, d_layout, pilot + given.lead.carrier_offset, segments) -
+        pilot;
     found.turned = found.extract(seen.window, offset, samples).head(samples);
     turn(found.turned, -found.extract.residual() / band.rate);
     found.matches.resize(groups, d_period);

@@ -18,8 +18,8 @@ public:
     std::string name() const override { return "known waveform"; }
     role plays() const override { return { false, true, true }; }
     std::unique_ptr<scratch> make_scratch() const override;
-    std::optional<double> follow(const observation& seen, scratch& space, const identity& lead,
-                                 bool is_scored) const override;
+    std::optional<double> follow(const observation& seen, scratch& space,
+                                 const clue& given) const override;
     identity identify(const observation& seen, const scratch& space) const override;
     testimony testify(const scratch& space, double snr) const override;
 

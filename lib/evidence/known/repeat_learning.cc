@@ -9,45 +9,19 @@ namespace {
 constexpr double oversampling = 1.5; // for the search's steps in time and frequency
 constexpr index_t fewest_repeats = 5;
 constexpr index_t most_repeats = 64;
+constexpr float silent = 0.02F;       // of the mean power: what filters leave between bursts
 constexpr index_t shortest_word = 48; // samples: fewer would match anything
 constexpr index_t longest_word = 192; // which is ample, and keeps little of any message
-constexpr index_t shortest_period = 2 * shortest_word;
 
 //! The turn of phase at each sample. Neither a carrier's offset nor a burst's phase changes it.
 complexes turns_of(const Eigen::Ref<const complexes>& x)
 {
     complexes turns = x.tail(x.size() - 1) * x.head(x.size() - 1).conjugate();
-    turns *= (turns.abs2() + least_float).rsqrt();
-    return turns - turns.mean();
-}
-
-//! In samples, to a small part of one. A cyclic prefix repeats only once, so it is none.
-std::optional<double> period_of(const self_likeness& likeness, index_t longest)
-{
-    constexpr double as_good = 0.5; // of a multiple's likeness
-    constexpr int most_multiple = 8;
-    const auto strength = [&](double lag) {
-        return std::min(likeness.at(likeness.peak_near(lag)),
-                        likeness.at(likeness.peak_near(2 * lag)));
-    };
-    const std::vector<double> lags = likeness.peaks(shortest_period, longest);
-    if (lags.empty()) {
-        return {};
-    }
-    const double best = *std::max_element(lags.begin(), lags.end(), [&](double a, double b) {
-        return strength(a) < strength(b);
-    });
-    double period = best;
-    for (int multiple = 2; multiple <= most_multiple && best >= multiple * shortest_period;
-         ++multiple) {
-        period =
-            strength(best / multiple) > as_good * strength(best) ? best / multiple : period;
-    }
-    for (int times = 2; times <= most_repeats && times * period < likeness.size() - 4;
-         times *= 2) {
-        period = likeness.peak_near(times * period) / times;
-    }
-    return period;
+    const floats sizes = turns.abs2().sqrt();
+    const floats gains = (sizes + silent * sizes.mean() + least_float).inverse();
+    const floats is_on = sizes * gains;
+    turns *= gains;
+    return turns - is_on * (turns.sum() / (is_on.sum() + least_float));
 }
 
 //! A row for each period, of the samples from `part.first` on.
@@ -59,13 +33,11 @@ matrix<std::complex<float>> repeats_of(const Eigen::Ref<const complexes>& x, ind
         rows_view<std::complex<float>>(x.data() + part.first, count, part.size(), period));
 }
 
-//! The part of the period that repeats: one word, or all of it if pilots lie under the data.
-std::optional<span> repeating_part(const matrix<std::complex<float>>& turns)
+//! The part of the period that is the same in each, if the rest is not.
+std::optional<span> word_in(const matrix<std::complex<float>>& turns)
 {
-    constexpr double word = 0.4;          // the likeness of a copy, even at 5 dB
-    constexpr double within_word = 0.75;  // of its highest
-    constexpr double least_pilots = 5e-3; // as a tenth of the power gives
-    constexpr double most_pilots = 0.1;
+    constexpr double plain = 0.4;        // the likeness of a copy, even at 5 dB
+    constexpr double within_word = 0.75; // of its highest
     const index_t period = turns.cols();
     const doubles energies = turns.colwise().squaredNorm().cast<double>();
     const doubles pairs =
@@ -75,13 +47,9 @@ std::optional<span> repeating_part(const matrix<std::complex<float>>& turns)
                              (running_mean(energies, shortest_word / 2) + least_double);
     index_t peak = 0;
     const double highest = likeness.maxCoeff(&peak);
-    if (highest < word) {
-        const double share = pairs.sum() / energies.sum();
-        return share > least_pilots && share < most_pilots ? std::optional(span{ 0, period })
-                                                           : std::nullopt;
-    }
-    if (quantile(likeness, 0.25) > within_word * highest) {
-        return {}; // all of it repeats, so it is the message
+    // If all of it repeats, it is the message.
+    if (highest < plain || quantile(likeness, 0.25) > within_word * highest) {
+        return {};
     }
     span part{ peak - shortest_word / 2, peak + shortest_word / 2 };
     while (part.size() < std::min(longest_word, period / 2)) {
@@ -99,7 +67,7 @@ std::optional<span> repeating_part(const matrix<std::complex<float>>& turns)
 struct common_waveform {
     complexes samples;
     double energy; //!< that it would match in a further repeat
-    double share;  //!< of the repeats that plainly have it
+    double share;  //!< of the repeats that plainly have it, unless they are silent
 };
 
 //! The principal direction of the repeats, each of which has a phase of its own.
@@ -118,16 +86,105 @@ common_waveform common_to(const matrix<std::complex<float>>& repeats)
     const double shared = std::max(0.0F, weights.dot(gram * weights).real()) / (count - 1);
     const double purity =
         count * shared / ((count - 1) * shared + energies.mean() + least_double);
+    const floats matches = (repeats * samples.conjugate()).array().abs2();
+    const auto is_on = energies > silent * energies.mean();
     return { samples, shared * purity,
-             ((repeats * samples.conjugate()).array().abs2() > plain * energies).count() /
-                 count };
+             1.0 * (is_on && matches > plain * energies).count() /
+                 std::max<index_t>(1, is_on.count()) };
 }
 
-//! FSK has 1, OFDM 2, and bursts more.
+//! While it is on. FSK has 1, and OFDM 2.
 double kurtosis_of(const Eigen::Ref<const complexes>& x)
 {
     const floats powers = x.abs2();
-    return (powers / powers.mean()).square().mean();
+    return (powers / powers.sum()).square().sum() * (powers > silent * powers.mean()).count();
+}
+
+constexpr double always = 0.9;          // of the time, or of the repeats
+constexpr double kurtosis_margin = 0.5; // about a Gaussian signal's
+
+//! A recording's channel, whitened, at a rate that may be changed to suit a period.
+class repeating_channel
+{
+public:
+    repeating_channel(const busiest_window& busiest, const waveform_band& band)
+        : d_busiest(busiest), d_band(band), d_samples(extract(true))
+    {
+    }
+
+    const complexes& samples() const { return d_samples; }
+    const waveform_band& band() const { return d_band; }
+    complexes extract(bool flat) const
+    {
+        return baseband(d_busiest.layout(), d_band, flat)(d_busiest.measured(), 0);
+    }
+
+    //! Finds the period of `view`, which is made from its samples, and makes that a quick size.
+    std::optional<index_t> settle_on_period_of(const complexes& view, index_t shortest)
+    {
+        constexpr double longest_period = 0.1; // s
+        const index_t longest = std::min(view.size() / (fewest_repeats + 1),
+                                         std::lround(longest_period * d_band.rate));
+        const auto exact =
+            longest > shortest ? self_likeness(view).period(shortest, longest) : std::nullopt;
+        if (!exact) {
+            return {};
+        }
+        const index_t period = fast_size_below(std::lround(*exact));
+        d_band.rate *= period / *exact;
+        d_samples = extract(true);
+        return period;
+    }
+
+private:
+    const busiest_window& d_busiest;
+    waveform_band d_band;
+    complexes d_samples;
+};
+
+//! `unbroken` is the longest time for which it is sent with a steady envelope, in seconds.
+std::optional<known_waveforms> sync_word_of(repeating_channel channel, double unbroken)
+{
+    constexpr double periods_to_miss_it = 3;
+    constexpr double spare = 0.15; // of a period, since a window is rounded down
+    const auto period =
+        channel.settle_on_period_of(turns_of(channel.samples()), 2 * shortest_word);
+    const complexes& x = channel.samples();
+    const auto part =
+        period ? word_in(repeats_of(turns_of(x), *period, { 0, *period })) : std::nullopt;
+    if (!period || !part) {
+        return {};
+    }
+    const common_waveform word = common_to(repeats_of(x, *period, *part));
+    known_waveforms known{ channel.band(),
+                           { { "sync word", word.samples, *period,
+                               word.energy / x.abs2().mean() } } };
+    // Each cell of an OFDM system has a sync of its own, and a burst need not hold its word.
+    known.is_required =
+        word.share > always && unbroken * known.band.rate >= 2 * fewest_repeats * *period;
+    known.window =
+        ((known.is_required ? periods_to_miss_it : 1) + spare) * *period / known.band.rate;
+    return known;
+}
+
+//! They keep their phase, so the samples themselves repeat.
+std::optional<known_waveforms> pilots_of(repeating_channel channel)
+{
+    constexpr index_t shortest_period = 1024;
+    constexpr double least_share = 0.03; // of the power
+    constexpr double most_share = 0.3;   // more is a message that is sent again
+    const auto period = channel.settle_on_period_of(channel.samples(), shortest_period);
+    if (!period) {
+        return {};
+    }
+    const complexes& x = channel.samples();
+    const common_waveform pilots = common_to(repeats_of(x, *period, { 0, *period }));
+    const double energy = pilots.energy / x.abs2().mean();
+    known_waveforms known{ channel.band(), { { "pilots", pilots.samples, *period, energy } } };
+    known.is_required = false;
+    return energy > least_share * *period && energy < most_share * *period
+               ? std::optional(known)
+               : std::nullopt;
 }
 
 } // namespace
@@ -136,61 +193,32 @@ feature_ptr known_feature::learn(const gated_recording& recording,
                                  const template_header& header,
                                  const learning_settings& settings)
 {
-    constexpr double longest_period = 0.1; // s
-    constexpr double enough = 1 << 19;     // samples of its band
+    constexpr double enough = 1 << 19; // independent samples of its band
     constexpr double most_samples = 1 << 22;
-    constexpr double periods_to_miss_it = 3;
-    constexpr double spare = 0.15; // of a period, since a window is rounded down
-    constexpr index_t shortest_pilots = 1024;
-    constexpr double kurtosis_margin = 0.5;
-    constexpr double always = 0.9;
     if (settings.how != method::spectral) {
         return nullptr;
     }
     const busiest_window busiest(
         recording, header.sample_rate,
         std::lround(std::min(most_samples, enough * header.sample_rate / recording.width)));
-    waveform_band band{ recording.center, recording.width, oversampling * recording.width };
-    const auto channel = [&](bool flat) {
-        return complexes(baseband(busiest.layout(), band, flat)(busiest.measured(), 0));
-    };
-    const index_t longest =
-        std::min(baseband::size_of(busiest.layout(), band) / (fewest_repeats + 1),
-                 std::lround(longest_period * band.rate));
-    if (busiest.measured().fault != cause::none || longest <= shortest_period) {
+    const waveform_band band{ recording.center, recording.width,
+                              oversampling * recording.width };
+    if (busiest.measured().fault != cause::none ||
+        baseband::size_of(busiest.layout(), band) < 2 * shortest_word * fewest_repeats) {
         return nullptr;
     }
-    const std::optional<double> exact =
-        period_of(self_likeness(turns_of(channel(true))), longest);
-    if (!exact) {
-        return nullptr;
-    }
-    const index_t period = fast_size_below(std::lround(*exact));
-    band.rate *= period / *exact;
-    const complexes x = channel(true);
-    const std::optional<span> part =
-        repeating_part(repeats_of(turns_of(x), period, { 0, period }));
-    if (!part) {
-        return nullptr;
-    }
-    const bool is_word = part->size() < period;
-    const double kurtosis = kurtosis_of(channel(false));
-    const bool is_continuous = recording.samples_on > always * recording.samples.size();
+    const repeating_channel channel(busiest, band);
+    const double excess = kurtosis_of(channel.extract(false)) - 2;
+    const bool is_continuous = recording.longest_burst > always * recording.samples_on;
+    std::optional<known_waveforms> known = sync_word_of(
+        channel, excess < -kurtosis_margin ? recording.longest_burst / header.sample_rate : 0);
     // A bit clock or a burst's outline repeats a little too, but is no transmitter's own.
-    if (!is_word && (period < shortest_pilots || !is_continuous ||
-                     std::abs(kurtosis - 2) > kurtosis_margin)) {
-        return nullptr;
+    if (!known && is_continuous && std::abs(excess) < kurtosis_margin) {
+        known = pilots_of(channel);
     }
-    const common_waveform common = common_to(repeats_of(x, period, *part));
-    known_waveforms known{ band,
-                           { { "repeating waveform", common.samples, period,
-                               common.energy / x.abs2().mean() } } };
-    // Each cell of an OFDM system has a sync of its own, and a burst need not hold its word.
-    known.is_required = is_word && is_continuous && kurtosis < 2 - kurtosis_margin &&
-                        common.share > always && x.size() >= 2 * fewest_repeats * period;
-    const double periods_in_window = known.is_required ? periods_to_miss_it : 1;
-    known.window = is_word ? (periods_in_window + spare) * period / band.rate : 0;
-    return common.energy > 0 ? std::make_shared<known_feature>(std::move(known)) : nullptr;
+    return known && known->waveforms[0].energy > 0
+               ? std::make_shared<known_feature>(std::move(*known))
+               : nullptr;
 }
 
 } // namespace gr::kernelsense

@@ -24,7 +24,7 @@ repeat_search::repeat_search(const known_waveforms& known, std::size_t first, st
       d_envelope(floats::Zero(d_period))
 {
     const index_t length = known.waveforms[first].samples.size();
-    d_step = std::lround(2 * offset_step * d_period / length);
+    d_step = std::lround(2 * offset_step * d_period / std::min(length, samples));
     d_step -= d_step > 1 ? d_step % 2 : 0; // whole bins need no second transform
     d_reach = std::lround(2 * range / known.band.rate * d_period / d_step);
     d_envelope.head(length) = 1;

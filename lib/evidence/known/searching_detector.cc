@@ -123,21 +123,22 @@ double searching_detector::statistic(const observation& seen, scratch& space) co
 }
 
 std::optional<double> searching_detector::follow(const observation& seen, scratch& space,
-                                                 const identity& lead, bool is_scored) const
+                                                 const clue& given) const
 {
-    const bool is_beyond = std::abs(lead.carrier_offset) > d_range;
-    if (is_scored && !is_beyond) {
+    const bool is_beyond = std::abs(given.lead.carrier_offset) > d_range;
+    if (given.is_scored && !is_beyond) {
         return {};
     }
-    constexpr double ample = 20; // the deflection of one repeat, for a glance to be tried
-    constexpr double beyond_doubt = 30; // more than any pfa asks, even with a second try
+    constexpr double ample = 12; // the deflection of one repeat, for a glance to be tried
+    constexpr double margin =
+        4; // so that the second try adds only 2% to the false confirmations
     auto& found = static_cast<findings&>(space);
-    const double offset = is_beyond ? lead.carrier_offset : 0;
-    if (d_glance &&
-        full_deflection(0) * signal_share(lead.least_snr, d_layout.width(), d_signal_width) >
-            ample) {
+    const double offset = is_beyond ? given.lead.carrier_offset : 0;
+    if (d_glance && full_deflection(0) * signal_share(given.lead.least_snr, d_layout.width(),
+                                                      d_signal_width) >
+                        ample) {
         if (const double seen_at_once = search(seen.window, offset, true, found);
-            seen_at_once > beyond_doubt) {
+            seen_at_once > given.enough + margin && !found.detail.empty()) {
             return seen_at_once;
         }
     }

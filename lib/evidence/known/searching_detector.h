@@ -19,8 +19,8 @@ public:
     role plays() const override { return { true, true, true, !d_known.is_required }; }
     std::unique_ptr<scratch> make_scratch() const override;
     double statistic(const observation& seen, scratch& space) const override;
-    std::optional<double> follow(const observation& seen, scratch& space, const identity& lead,
-                                 bool is_scored) const override;
+    std::optional<double> follow(const observation& seen, scratch& space,
+                                 const clue& given) const override;
     identity identify(const observation& seen, const scratch& space) const override;
     testimony testify(const scratch& space, double snr) const override;
     double sensitivity(double threshold, bool faded) const override;

@@ -151,7 +151,8 @@ double lag_detector::search(const measurement& window, double offset, findings& 
         found.sums[lag].assign(x, lag, block);
     }
     found.energies.assign(x, d_finest_block);
-    constexpr double unremarkable = 2; // under the power that the best of its tries usually has
+    constexpr double unremarkable =
+        0.5; // under the power that the best of its tries usually has
     found.powers.setZero(d_sought.patterns.size());
     double highest = -std::numeric_limits<double>::infinity();
     double best_rank = highest;
@@ -204,11 +205,11 @@ double lag_detector::statistic(const observation& seen, scratch& space) const
 }
 
 std::optional<double> lag_detector::follow(const observation& seen, scratch& space,
-                                           const identity& lead, bool is_scored) const
+                                           const clue& given) const
 {
     constexpr double harmless = 0.1; // of the width: a carrier offset only turns the products
-    const double offset = std::isnan(lead.carrier_offset) ? 0 : lead.carrier_offset;
-    if (is_scored && std::abs(offset) < harmless * d_sought.band.width) {
+    const double offset = std::isnan(given.lead.carrier_offset) ? 0 : given.lead.carrier_offset;
+    if (given.is_scored && std::abs(offset) < harmless * d_sought.band.width) {
         return {};
     }
     return search(seen.window, offset, static_cast<findings&>(space));

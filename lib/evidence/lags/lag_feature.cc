@@ -21,8 +21,8 @@ lag_feature::lag_feature(lag_patterns sought) : d_sought(std::move(sought))
         return p.lag > 0 && p.lag < static_cast<index_t>(longest_window) && p.length >= 1 &&
                p.period >= 2 * p.length && p.period <= most_lengths * p.length &&
                p.period < longest_window && p.correlation > 0 && p.correlation <= 1 &&
-               p.prior >= least_prior && p.prior <= 1 && p.slip >= 0 && p.slip < p.period &&
-               (s.coherence == 0 || s.coherence * s.band.rate > p.period);
+               p.prior >= least_prior && p.prior <= 1 / least_prior && p.slip >= 0 &&
+               p.slip < p.period && (s.coherence == 0 || s.coherence * s.band.rate > p.period);
     };
     require(!s.patterns.empty() && s.patterns.size() <= most_patterns &&
                 std::all_of(s.patterns.begin(), s.patterns.end(), is_sound) &&

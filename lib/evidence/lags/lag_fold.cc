@@ -1,17 +1,16 @@
 #include "evidence/lags/lag_fold.h"
 
-#include "dsp/smoothing.h"
 #include "evidence/matched_power.h"
 
 #include <volk/volk.h>
 
-#include <numeric>
+#include <utility>
 
 namespace gr::kernelsense {
 namespace {
 
 //! How much of the products' variance falls in the box at each phase, over its mean.
-floats unevenness_by_phase(const energy_sums& energies, const fold_plan& plan, index_t count)
+floats unevenness_by_phase(energy_sums& energies, const fold_plan& plan, index_t count)
 {
     const index_t phases = plan.phases();
     const double step = plan.period / phases;
@@ -58,12 +57,9 @@ void lag_sums::assign(const Eigen::Ref<const complexes>& x, index_t lag, index_t
     constexpr index_t batch = 2048; // samples, whose products stay in the cache
     const index_t blocks = std::max<index_t>(0, x.size() - lag) / block;
     const index_t at_once = std::max<index_t>(1, batch / block);
-    d_block = block;
-    d_per_sample = 1.0 / block;
-    d_sums.resize(blocks + 1);
+    resize(blocks, block);
     d_products.resize(at_once * block);
     Eigen::Array2d sum = Eigen::Array2d::Zero();
-    d_sums[0] = 0;
     for (index_t first = 0; first < blocks; first += at_once) {
         const index_t count = std::min(at_once, blocks - first);
         const std::complex<float>* early = x.data() + first * block;
@@ -77,14 +73,52 @@ void lag_sums::assign(const Eigen::Ref<const complexes>& x, index_t lag, index_t
     }
 }
 
-void energy_sums::assign(const Eigen::Ref<const complexes>& x, index_t block)
+void lag_sums::cells_from(double first, double step, Eigen::Ref<complexes> cells) const
 {
-    const index_t blocks = x.size() / block;
-    const floats powers = x.head(blocks * block).abs2();
-    d_per_sample = 1.0 / block;
-    d_sums.resize(blocks + 1);
-    d_sums << 0, (block == 1 ? powers : group_means(powers, blocks)).cast<double>();
-    std::partial_sum(d_sums.begin(), d_sums.end(), d_sums.begin());
+    constexpr int fraction_bits = 32; // stepping in integers is three times as quick
+    const auto fixed = [](double blocks) {
+        return static_cast<index_t>(blocks * (index_t{ 1 } << fraction_bits));
+    };
+    const index_t each = fixed(step * d_per_sample);
+    const index_t last = d_sums.size() - 1;
+    // As pairs, since the compiler would pass complex numbers through memory.
+    const auto* sums = reinterpret_cast<const double*>(d_sums.data());
+    const auto at = [=](index_t place) {
+        return sums + 2 * std::min(last, place >> fraction_bits);
+    };
+    auto* out = reinterpret_cast<float*>(cells.data());
+    index_t place = fixed(first * d_per_sample + 0.5);
+    const double* before = at(place);
+    for (const float* end = out + 2 * cells.size(); out < end; out += 2) {
+        const double* after = at(place += each);
+        out[0] = static_cast<float>(after[0] - before[0]);
+        out[1] = static_cast<float>(after[1] - before[1]);
+        before = after;
+    }
+}
+
+void energy_sums::assign(const Eigen::Map<const complexes>& x, index_t block)
+{
+    resize(x.size() / block, block);
+    d_unsummed = x.data();
+}
+
+double energy_sums::between(double first, double end)
+{
+    if (const auto* next = reinterpret_cast<const float*>(std::exchange(d_unsummed, nullptr))) {
+        double sum = 0;
+        for (double& after : d_sums.tail(d_sums.size() - 1)) {
+            Eigen::Array4f squares = Eigen::Array4f::Zero();
+            const float* stop = next + 2 * d_block;
+            for (; next + 4 <= stop; next += 4) {
+                squares += Eigen::Array4f::Map(next).square();
+            }
+            after = sum +=
+                squares.sum() + (next < stop ? next[0] * next[0] + next[1] * next[1] : 0);
+            next = stop;
+        }
+    }
+    return until(end) - until(first);
 }
 
 index_t fold_plan::phases() const { return std::lround(box_cells * period / length); }
@@ -96,39 +130,38 @@ double fold_plan::freedom() const
 }
 
 fold_peak lag_fold::operator()(const lag_sums& lower, const lag_sums& upper,
-                               const energy_sums& energies, const fold_plan& plan,
-                               double notable)
+                               energy_sums& energies, const fold_plan& plan, double notable)
 {
     const index_t phases = plan.phases();
     const double step = plan.period / phases;
     const auto count = static_cast<index_t>(plan.periods() * phases);
-    const bool is_between = &lower != &upper;
-    d_edges.resize(count + 1);
-    // After a gap the sums go on from where they were before it.
-    std::complex<double> skipped = 0;
-    double first = plan.first;
-    const auto until = [&](double place) {
-        return is_between ? (lower.until(place) + upper.until(place)) / 2.0
-                          : lower.until(place);
-    };
     const auto gap =
-        static_cast<index_t>(std::min<double>(count + 1, (plan.slip_at - first) / step));
-    for (index_t i = 0; i <= count; ++i) {
-        if (i == gap) {
-            skipped = until(first + i * step + plan.slip) - until(first + i * step);
-            first += plan.slip;
-        }
-        d_edges[i] = until(first + i * step) - skipped;
+        static_cast<index_t>(std::clamp<double>((plan.slip_at - plan.first) / step, 0, count));
+    const auto cut_into_cells = [&](const lag_sums& sums, complexes& all) {
+        all.resize(std::max(all.size(), count)); // trials differ in size, and take turns
+        sums.cells_from(plan.first, step, all.head(gap));
+        sums.cells_from(plan.first + gap * step + plan.slip, step,
+                        all.segment(gap, count - gap));
+        return floats::Map(reinterpret_cast<float*>(all.data()), 2 * count);
+    };
+    auto cells = cut_into_cells(lower, d_cells);
+    if (&lower != &upper) {
+        cells = (cells + cut_into_cells(upper, d_upper_cells)) * 0.5F;
     }
     const index_t boxes = count + 1 - box_cells;
-    d_boxes = (d_edges.tail(boxes) - d_edges.head(boxes)).cast<std::complex<float>>();
     d_box_sums.setZero(phases);
-    d_box_energies.setZero(phases);
+    d_squares.setZero(2 * phases);
+    d_boxes.resize(2 * phases);
+    auto box_sums = floats::Map(reinterpret_cast<float*>(d_box_sums.data()), 2 * phases);
     for (index_t start = 0; start < boxes; start += phases) {
-        const index_t size = std::min(phases, boxes - start);
-        d_box_sums.head(size) += d_boxes.segment(start, size);
-        d_box_energies.head(size) += d_boxes.segment(start, size).abs2();
+        static_assert(box_cells == 4);
+        const index_t size = 2 * std::min(phases, boxes - start);
+        const auto later = [&](index_t k) { return cells.segment(2 * (start + k), size); };
+        d_boxes.head(size) = (later(0) + later(1)) + (later(2) + later(3));
+        box_sums.head(size) += d_boxes.head(size);
+        d_squares.head(size) += d_boxes.head(size).square();
     }
+    d_box_energies = d_squares.reshaped(2, phases).colwise().sum();
     const index_t whole_periods = boxes / phases;
     d_counts.setConstant(phases, static_cast<float>(whole_periods));
     d_counts.head(boxes % phases) += 1;
@@ -139,7 +172,7 @@ fold_peak lag_fold::operator()(const lag_sums& lower, const lag_sums& upper,
     }
 
     constexpr float steady_by_chance = 4; // the power of the other phases' mean, in noise
-    const std::complex<float> total(d_edges[count] - d_edges[0]);
+    const std::complex<float> total = d_cells.head(count).sum();
     const float all_boxes = static_cast<float>(count) / box_cells;
     d_powers.resize(phases);
     for (index_t phase = 0; phase < phases; ++phase) {

@@ -6,48 +6,56 @@ namespace gr::kernelsense {
 
 constexpr index_t box_cells = 4; //!< steps in a pattern's length, at which it is tried
 
-//! For places that are not negative. std::lround() would be a call for each.
-inline index_t nearest_block(double sample, double per_sample)
-{
-    return static_cast<index_t>(2 * sample * per_sample + 1) / 2;
-}
-
-//! Running sums of x[n + lag] x*[n], so that the sum over any stretch is one subtraction.
-class lag_sums
+//! Running sums that are kept at every few samples, so that the sum over any stretch is one
+//! subtraction.
+template <class T>
+class running_sums
 {
 public:
-    //! Sums are kept at every `block` samples.
-    void assign(const Eigen::Ref<const complexes>& x, index_t lag, index_t block);
-
     index_t samples() const { return (d_sums.size() - 1) * d_block; }
-    std::complex<double> until(double sample) const
+    //! For places that are not negative. std::lround() would be a call for each.
+    T until(double sample) const
     {
-        return d_sums[std::min(d_sums.size() - 1, nearest_block(sample, d_per_sample))];
+        return d_sums[std::min(d_sums.size() - 1,
+                               static_cast<index_t>(2 * sample * d_per_sample + 1) / 2)];
     }
 
-private:
+protected:
+    void resize(index_t blocks, index_t block)
+    {
+        d_block = block;
+        d_per_sample = 1.0 / block;
+        d_sums.resize(blocks + 1);
+        d_sums[0] = 0;
+    }
+
     index_t d_block = 1;
     double d_per_sample = 1;
-    complexes d_products;
-    Eigen::ArrayXcd d_sums;
+    Eigen::Array<T, Eigen::Dynamic, 1> d_sums;
 };
 
-//! Running sums of abs(x[n])^2, likewise.
-class energy_sums
+//! Of x[n + lag] x*[n].
+class lag_sums : public running_sums<std::complex<double>>
 {
 public:
-    void assign(const Eigen::Ref<const complexes>& x, index_t block);
-
-    double between(double first, double end) const { return until(end) - until(first); }
+    void assign(const Eigen::Ref<const complexes>& x, index_t lag, index_t block);
+    //! The sums over steps of so many samples, one after another from `first`.
+    void cells_from(double first, double step, Eigen::Ref<complexes> cells) const;
 
 private:
-    double until(double sample) const
-    {
-        return d_sums[std::min(d_sums.size() - 1, nearest_block(sample, d_per_sample))];
-    }
+    complexes d_products;
+};
 
-    double d_per_sample = 1;
-    doubles d_sums;
+//! Of abs(x[n])^2. Few windows need them, so they are summed when first asked for.
+class energy_sums : running_sums<double>
+{
+public:
+    //! The samples must last until the next call.
+    void assign(const Eigen::Map<const complexes>& x, index_t block);
+    double between(double first, double end);
+
+private:
+    const std::complex<float>* d_unsummed = nullptr;
 };
 
 //! How lag products are folded. All is in samples.
@@ -89,12 +97,14 @@ class lag_fold
 public:
     //! The lag is half-way between those of the two sums, which may be the same.
     //! A peak that is under `notable` may be overstated.
-    fold_peak operator()(const lag_sums& lower, const lag_sums& upper,
-                         const energy_sums& energies, const fold_plan& plan, double notable);
+    fold_peak operator()(const lag_sums& lower, const lag_sums& upper, energy_sums& energies,
+                         const fold_plan& plan, double notable);
 
 private:
-    Eigen::ArrayXcd d_edges;
-    complexes d_boxes;
+    complexes d_cells;
+    complexes d_upper_cells;
+    floats d_boxes; //!< I and Q in turn
+    floats d_squares;
     complexes d_box_sums;
     floats d_box_energies;
     floats d_scatter; //!< of each phase's boxes about their mean

@@ -80,9 +80,9 @@ feature_ptr lag_feature::learn(const gated_recording& recording, const template_
 
     constexpr double plain_copy = 0.7;
     candidate closest;
-    for (const double lag :
-         self_likeness(x).peaks(shortest_lag, std::min(samples / least_periods,
-                                                       std::lround(longest_lag * rate) + 1))) {
+    for (const double lag : self_likeness(x).single_peaks(
+             shortest_lag,
+             std::min(samples / least_periods, std::lround(longest_lag * rate) + 1))) {
         constexpr double as_good_as_whole = 0.12;
         const bool is_whole = std::abs(lag - std::round(lag)) < as_good_as_whole;
         const auto whole_lag =

@@ -17,6 +17,12 @@ bool is_gaussian(const embedding& own)
            own[on_share] < 0.5F + most_likeness;
 }
 
+bool is_bare_carrier(const embedding& own)
+{
+    constexpr float least = 0.75F; // of the values, which are all one without noise
+    return own.minCoeff() > least;
+}
+
 modulation_moments::modulation_moments(const Eigen::Ref<const complexes>& x) : d_size(x.size())
 {
     const complexes unit = x * (1 / std::sqrt(x.abs2().mean() + least_float));

@@ -38,6 +38,8 @@ inline embedding departure(const embedding& own, const embedding& example)
 
 //! OFDM and the like are Gaussian, and echoes change their spectra as much as a stranger would.
 bool is_gaussian(const embedding& own);
+//! Its envelope and frequency are both still, as any spur's are.
+bool is_bare_carrier(const embedding& own);
 
 //! The moments behind an embedding, of samples whose noise is white.
 class modulation_moments

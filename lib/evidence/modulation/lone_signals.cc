@@ -5,8 +5,8 @@
 namespace gr::kernelsense {
 namespace {
 
-constexpr index_t steps_in_band = 20;
-constexpr index_t edge_steps = 2; // which the band has beyond 99% of a signal's power
+constexpr index_t edge_steps = 2;
+constexpr index_t steps_in_band = edge_steps * edges_in_band;
 constexpr float least_height = 4; // over the edges: under it, no modulation is clear
 
 //! Chernoff's bound, for the mean of so many `inner` bins at `height` times that of the
@@ -54,7 +54,8 @@ std::vector<lone_signal> lone_signals(const measurement& window, const spectrum_
         found.push_back(
             { hertz(size / 2.0),
               hertz((excess * doubles::LinSpaced(size, 0.5, size - 0.5)).sum() / excess.sum()),
-              noise / powers.mean(), (powers.mean() / floor - 1) * size * step / layout.bins,
+              floor / powers.mean(), noise / powers.mean(),
+              (powers.mean() / floor - 1) * size * step / layout.bins,
               neg_log_p_of(heights[i], (size - 2 * edge_steps) * each, 2 * edge_steps * each) -
                   std::log(places) });
         // Any band that holds the middle of this signal has found the same one.

@@ -5,10 +5,9 @@ namespace {
 
 constexpr double noise_error = 1.15;
 
-std::vector<double> noise_up_to(double share)
+std::vector<double> noise_between(double least, double most, index_t steps)
 {
-    const double most = noise_error * share;
-    return { 0, 0.3 * most, 0.55 * most, 0.7 * most, 0.85 * most, most };
+    return vector_of(doubles::LinSpaced(steps, least / noise_error, most * noise_error));
 }
 
 //! The shares of noise that a band may have.
@@ -16,13 +15,23 @@ std::vector<double> likely_noise(const measurement& window, const spectrum_layou
                                  double center, double width)
 {
     if (const std::optional<double> share = noise_share(window, layout, center, width)) {
-        return { *share / noise_error, *share, *share * noise_error,
-                 *share * noise_error * noise_error };
+        // Between two neighbours only the band's own edges are low, and those may hold skirts.
+        constexpr double far_lower = 0.25; // than so few bins of noise would be
+        const span own = layout.bins_within(center, width);
+        const auto bins = window.psd.segment(own.first, own.size());
+        const index_t edge = 1 + own.size() / edges_in_band;
+        const double power = std::max(bins.mean(), least_float);
+        const double most = std::min(bins.head(edge).mean(), bins.tail(edge).mean()) / power;
+        return most < far_lower * *share
+                   ? noise_between(std::min(most, window.floor / power), most, 4)
+                   : noise_between(*share, *share * noise_error, 4);
     }
     // With no gap in view, there is no more noise than in the lowest parts of the band.
     constexpr double lowest_share = 0.2; // of the parts, since the very lowest is so by chance
-    return noise_up_to(quantile(floats(window.parts), lowest_share) /
-                       std::max(window.parts.mean(), least_float));
+    return noise_between(0,
+                         quantile(floats(window.parts), lowest_share) /
+                             std::max(window.parts.mean(), least_float),
+                         7);
 }
 
 } // namespace
@@ -95,7 +104,8 @@ modulation_detector::comparison modulation_detector::compare(const measurement& 
                 distance < least) {
                 least = distance;
                 is_faint = own->variance.mean() >= clear;
-                found.is_clear = !is_faint && !is_gaussian(own->mean);
+                found.is_clear =
+                    !is_faint && !is_gaussian(own->mean) && !is_bare_carrier(own->mean);
             }
         }
     }
@@ -120,7 +130,8 @@ double modulation_detector::statistic(const observation& seen, scratch& space) c
     sought.center = d_roams ? d_layout.low_edge() + d_layout.width() / 2 : sought.center;
     for (const lone_signal& one : lone_signals(seen.window, d_layout, sought, d_range)) {
         if (const comparison there =
-                compare(seen.window, one.center, noise_up_to(one.noise), found.extract);
+                compare(seen.window, one.center,
+                        noise_between(one.least_noise, one.most_noise, 4), found.extract);
             there.agrees()) {
             found.compared = there;
             found.own_find = one;
@@ -131,20 +142,19 @@ double modulation_detector::statistic(const observation& seen, scratch& space) c
 }
 
 std::optional<double> modulation_detector::follow(const observation& seen, scratch& space,
-                                                  const identity& lead,
-                                                  bool /*is_scored*/) const
+                                                  const clue& given) const
 {
     const waveform_band& band = d_known.band;
     auto& found = static_cast<findings&>(space);
     const double low = d_layout.low_edge() + band.width / 2;
-    const double center =
-        std::clamp(band.center + (std::isnan(lead.carrier_offset) ? 0 : lead.carrier_offset),
-                   low, std::max(low, low + d_layout.width() - band.width));
+    const double center = std::clamp(
+        band.center + (std::isnan(given.lead.carrier_offset) ? 0 : given.lead.carrier_offset),
+        low, std::max(low, low + d_layout.width() - band.width));
     if (!found.own_find) {
         found.compared =
             compare(seen.window, center,
                     likely_noise(seen.window, d_layout, center, band.width), found.extract);
-    } else if (lead.fits &&
+    } else if (given.lead.fits &&
                (!d_roams || std::abs(center - found.own_find->centroid) < band.width / 4)) {
         found.own_find.reset();
     }

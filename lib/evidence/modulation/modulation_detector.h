@@ -22,8 +22,8 @@ public:
     std::unique_ptr<scratch> make_scratch() const override;
     //! Of a lone signal that plainly has this modulation, or else zero.
     double statistic(const observation& seen, scratch& space) const override;
-    std::optional<double> follow(const observation& seen, scratch& space, const identity& lead,
-                                 bool is_scored) const override;
+    std::optional<double> follow(const observation& seen, scratch& space,
+                                 const clue& given) const override;
     identity identify(const observation& seen, const scratch& space) const override;
     testimony testify(const scratch& space, double snr) const override;
     std::string remark(const scratch& space) const override;
@@ -31,7 +31,8 @@ public:
 private:
     struct comparison {
         double distance = 0; //!< over what is allowed, or NaN if the signal is too weak to tell
-        bool is_clear = false; //!< the noise allowed it little, and is itself unlike it
+        bool is_clear =
+            false; //!< it is well above the noise, and like neither noise nor a spur
         bool is_burst = false; //!< a faint one, or one across the band
 
         bool agrees() const { return distance <= 1 && is_clear; }

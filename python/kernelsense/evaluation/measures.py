@@ -22,6 +22,7 @@ U = TypeVar("U")
 
 METHODS: dict[str, dict[str, Any]] = {
     "spectral": {},
+    "spectral-deep": {"deep": True},
     "kftm-2": {"method": "kftm", "kernel": Kernel.polynomial(2, 1)},
     "kftm-3-centered": {"method": "kftm", "kernel": Kernel.polynomial(3, 1), "centered": True},
     "kftm-gaussian": {"method": "kftm", "kernel": Kernel.gaussian()},
@@ -61,12 +62,15 @@ class Experiment:
                 f"{trials} trials of {window} samples are too many to hold: their product must be"
                 " under 2^27"
             )
-        template = learn(scenario.training(), scenario.sample_rate, **METHODS[method])
+        learning = dict(METHODS[method])
+        deep = learning.pop("deep", False)
+        template = learn(scenario.training(), scenario.sample_rate, **learning)
         self._sensor = Sensor(
             template,
             scenario.calibration(),
             window=window,
             pfa=pfa,
+            deep=deep,
             max_offset=2 * scenario.max_offset or None,
         )
         rng = np.random.default_rng(seed)
@@ -76,12 +80,16 @@ class Experiment:
         null = [
             self._sensor.push(scenario.noise_windows(trials, window, rng).ravel()) for _ in range(4)
         ]
-        self.null_statistics, self.null_p_values = (
-            np.concatenate([getattr(d, key) for d in null]) for key in ("statistic", "p_value")
-        )
+        self._combines = template.method == "spectral"
+        self.null_statistics = np.concatenate([self._statistics(d) for d in null])
+        self.null_p_values = np.concatenate([d.p_value for d in null])
         # A method that breaks its promise is held to the threshold that would have kept it.
         kept = np.mean(self.null_p_values < pfa) <= pfa + 3 * math.sqrt(pfa / (4 * trials))
         self._least = -math.inf if kept else np.nanquantile(self.null_statistics, 1 - pfa)
+
+    def _statistics(self, found: Decisions) -> Array:
+        """Each kind of evidence has a scale of its own, so only the p-value ranks them together."""
+        return -found.p_value if self._combines else found.statistic
 
     def decisions(self, snr_db: float, trials: int | None = None) -> Decisions:
         return self._sensor.push(
@@ -90,11 +98,11 @@ class Experiment:
 
     def detection(self, snr_db: float, trials: int | None = None) -> float:
         found = self.decisions(snr_db, trials)
-        return float(np.mean((found.state == "present") & (found.statistic > self._least)))
+        return float(np.mean((found.state == "present") & (self._statistics(found) > self._least)))
 
     def roc(self, snr_db: float) -> tuple[list[float], list[float]]:
         rates = np.geomspace(2 / len(self.null_statistics), 1, 40)
-        statistics = self.decisions(snr_db).statistic
+        statistics = self._statistics(self.decisions(snr_db))
         return rates.tolist(), [
             float(np.mean(statistics >= limit))
             for limit in np.nanquantile(self.null_statistics, 1 - rates)
