@@ -5,7 +5,7 @@ namespace {
 
 constexpr double noise_error = 1.15;
 
-std::vector<double> noise_between(double least, double most, index_t steps)
+std::vector<double> noise_between(double least, double most, index_t steps = 4)
 {
     return vector_of(doubles::LinSpaced(steps, least / noise_error, most * noise_error));
 }
@@ -23,8 +23,8 @@ std::vector<double> likely_noise(const measurement& window, const spectrum_layou
         const double power = std::max(bins.mean(), least_float);
         const double most = std::min(bins.head(edge).mean(), bins.tail(edge).mean()) / power;
         return most < far_lower * *share
-                   ? noise_between(std::min(most, window.floor / power), most, 4)
-                   : noise_between(*share, *share * noise_error, 4);
+                   ? noise_between(std::min(most, window.floor / power), most)
+                   : noise_between(*share, *share * noise_error);
     }
     // With no gap in view, there is no more noise than in the lowest parts of the band.
     constexpr double lowest_share = 0.2; // of the parts, since the very lowest is so by chance
@@ -111,10 +111,12 @@ modulation_detector::comparison modulation_detector::compare(const measurement& 
     }
     // Bursts across the band have humps by chance. The start of a steady transmission is a
     // burst too, but a faint one is far likelier none.
-    constexpr double uneven = 1.5; // more than a site's impulses leave
-    constexpr float brief = 0.4F;  // of the least share of the time that any example is on
+    constexpr double uneven = 1.5;       // more than a site's impulses leave
+    constexpr double most_of_view = 0.8; // of a band whose own bursts make a window uneven
+    constexpr float brief = 0.4F; // of the least share of the time that any example is on
     found.is_burst =
-        window.unevenness > uneven || (is_faint && most_on > 0 && most_on < brief * d_least_on);
+        (window.unevenness > uneven && d_known.band.width < most_of_view * d_layout.width()) ||
+        (is_faint && most_on > 0 && most_on < brief * d_least_on);
     found.distance = std::sqrt(least) / d_known.margin;
     found.distance = is_told || found.distance <= 1 ? found.distance : NAN;
     return found;
@@ -126,17 +128,19 @@ double modulation_detector::statistic(const observation& seen, scratch& space) c
     auto& found = static_cast<findings&>(space);
     found.compared.reset();
     found.own_find.reset();
+    found.unlike.clear();
     waveform_band sought = d_known.band;
     sought.center = d_roams ? d_layout.low_edge() + d_layout.width() / 2 : sought.center;
     for (const lone_signal& one : lone_signals(seen.window, d_layout, sought, d_range)) {
-        if (const comparison there =
-                compare(seen.window, one.center,
-                        noise_between(one.least_noise, one.most_noise, 4), found.extract);
-            there.agrees()) {
+        const comparison there =
+            compare(seen.window, one.center, noise_between(one.least_noise, one.most_noise),
+                    found.extract);
+        if (there.agrees()) {
             found.compared = there;
             found.own_find = one;
             return std::clamp(one.neg_log_p, 0.0, beyond_doubt);
         }
+        found.unlike.emplace_back(one.center, there);
     }
     return 0;
 }
@@ -150,14 +154,23 @@ std::optional<double> modulation_detector::follow(const observation& seen, scrat
     const double center = std::clamp(
         band.center + (std::isnan(given.lead.carrier_offset) ? 0 : given.lead.carrier_offset),
         low, std::max(low, low + d_layout.width() - band.width));
-    if (!found.own_find) {
-        found.compared =
-            compare(seen.window, center,
-                    likely_noise(seen.window, d_layout, center, band.width), found.extract);
-    } else if (given.lead.fits &&
-               (!d_roams || std::abs(center - found.own_find->centroid) < band.width / 4)) {
-        found.own_find.reset();
+    const auto is_there = [&](double hertz) {
+        return std::abs(hertz - center) < band.width / 4;
+    };
+    if (found.own_find) {
+        if (given.lead.fits && (!d_roams || is_there(found.own_find->centroid))) {
+            found.own_find.reset();
+        }
+        return {};
     }
+    // A band that has a gap on each side lets in less of any neighbour.
+    const auto seen_before = std::find_if(found.unlike.begin(), found.unlike.end(),
+                                          [&](const auto& one) { return is_there(one.first); });
+    found.compared =
+        seen_before != found.unlike.end()
+            ? seen_before->second
+            : compare(seen.window, center,
+                      likely_noise(seen.window, d_layout, center, band.width), found.extract);
     return {};
 }
 
