@@ -128,7 +128,7 @@ double modulation_detector::statistic(const observation& seen, scratch& space) c
     auto& found = static_cast<findings&>(space);
     found.compared.reset();
     found.own_find.reset();
-    found.unlike.clear();
+    found.unclear.clear();
     waveform_band sought = d_known.band;
     sought.center = d_roams ? d_layout.low_edge() + d_layout.width() / 2 : sought.center;
     for (const lone_signal& one : lone_signals(seen.window, d_layout, sought, d_range)) {
@@ -140,7 +140,9 @@ double modulation_detector::statistic(const observation& seen, scratch& space) c
             found.own_find = one;
             return std::clamp(one.neg_log_p, 0.0, beyond_doubt);
         }
-        found.unlike.emplace_back(one.center, there);
+        if (there.distance <= 1) {
+            found.unclear.emplace_back(one.center, there);
+        }
     }
     return 0;
 }
@@ -164,10 +166,10 @@ std::optional<double> modulation_detector::follow(const observation& seen, scrat
         return {};
     }
     // A band that has a gap on each side lets in less of any neighbour.
-    const auto seen_before = std::find_if(found.unlike.begin(), found.unlike.end(),
+    const auto seen_before = std::find_if(found.unclear.begin(), found.unclear.end(),
                                           [&](const auto& one) { return is_there(one.first); });
     found.compared =
-        seen_before != found.unlike.end()
+        seen_before != found.unclear.end()
             ? seen_before->second
             : compare(seen.window, center,
                       likely_noise(seen.window, d_layout, center, band.width), found.extract);

@@ -44,7 +44,8 @@ private:
         }
 
         baseband extract;
-        std::vector<std::pair<double, comparison>> unlike; //!< lone signals, by their centres
+        std::vector<std::pair<double, comparison>>
+            unclear; //!< lone signals that are near enough, by their centres
         std::optional<comparison> compared;
         std::optional<lone_signal> own_find; //!< unless another feature has measured the same
     };
