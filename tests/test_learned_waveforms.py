@@ -53,6 +53,18 @@ def test_a_sync_word_tells_one_system_from_another_with_its_modulation(template,
     assert share(other, "other") >= 0.9
 
 
+def test_a_frame_header_is_found_under_the_symbol_clock_of_qpsk(rng):
+    def qpsk(frames):
+        symbols = 1j ** rng.integers(0, 4, (frames, 750))
+        symbols[:, :64] = 1j ** np.random.default_rng(1).integers(0, 4, 64)
+        sent = signal.upfirdn(signal.firwin(41, 0.33), symbols.ravel(), 4)
+        return db(10) * waveforms.unit_power(sent) + waveforms.white_noise(len(sent), rng)
+
+    template = ks.learn(qpsk(100), 1e6)
+    assert period_of(template) == pytest.approx(3, abs=1e-3)
+    assert ks.sense(qpsk(50), template).confirmed.mean() >= 0.9
+
+
 def test_a_learned_word_is_no_likelier_in_noise_than_pfa(template, rng):
     d = ks.sense(waveforms.white_noise(1 << 21, rng), template, pfa=0.05)
     assert np.sum(d.state == "present") <= stats.binom.isf(1e-3, len(d), 0.05)

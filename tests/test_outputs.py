@@ -201,6 +201,9 @@ def test_a_run_that_is_cut_short_annotates_what_it_judged(words, stop):
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         bufsize=0,
+        preexec_fn=lambda: signal.signal(
+            signal.SIGINT, signal.SIG_DFL
+        ),  # a background job ignores it
     ) as process:
         text = process.stdout.readline()
         process.send_signal(stop) if stop else process.stdout.close()

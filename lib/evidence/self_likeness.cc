@@ -10,11 +10,9 @@ constexpr index_t neighbours = 32; // lags on each side, whose median a peak sta
 
 } // namespace
 
-busiest_window::busiest_window(const gated_recording& recording, double sample_rate,
-                               std::size_t most_samples)
-    : d_samples(recording.busiest(most_samples)),
-      d_through({ sample_rate, d_samples.size }, {}, d_samples.iq), d_space(d_through),
-      d_measured(d_through.measure(d_samples, d_space))
+measured_stretch::measured_stretch(sample_view samples, double sample_rate)
+    : d_through({ sample_rate, samples.size }, {}, samples.iq), d_space(d_through),
+      d_measured(d_through.measure(samples, d_space))
 {
 }
 
@@ -24,8 +22,12 @@ self_likeness::self_likeness(const Eigen::Ref<const complexes>& x)
     fourier forward(size, true);
     forward.iq_samples() = x.head(size);
     forward.execute();
-    forward.iq_samples() =
-        forward.bins().abs2().cast<std::complex<float>>() / static_cast<float>(size);
+    // One strong line, as a symbol clock makes, would be alike at every lag.
+    constexpr float most_share = 3e-4F; // of the power, in a bin
+    constexpr float over_noise = 30;
+    const floats powers = forward.bins().abs2() / static_cast<float>(size);
+    forward.iq_samples() = powers.min(powers.mean() * std::max(over_noise, most_share * size))
+                               .cast<std::complex<float>>();
     forward.execute();
     d_values = forward.bins().head(size / 2).abs2().sqrt().cast<double>();
 }
@@ -55,7 +57,7 @@ std::vector<double> self_likeness::single_peaks(index_t shortest, index_t longes
 
 std::optional<double> self_likeness::period(index_t shortest, index_t longest) const
 {
-    constexpr double least_height = 2; // over the median of all lags
+    constexpr double least_height = 5; // over the median size of the heights
     constexpr double as_good = 0.4;    // of a multiple's height
     constexpr int most_multiple = 64;
     const index_t count = 2 * longest + 2;
@@ -70,7 +72,7 @@ std::optional<double> self_likeness::period(index_t shortest, index_t longest) c
     const double highest = doubles::NullaryExpr(longest - shortest, [&](index_t i) {
                                return strength(shortest + i);
                            }).maxCoeff(&top);
-    if (!(highest > least_height * quantile(peaks, 0.5))) {
+    if (!(highest > least_height * quantile(doubles(heights.abs()), 0.5))) {
         return {};
     }
     const double best = peak_near(shortest + top);

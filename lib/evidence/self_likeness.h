@@ -1,23 +1,20 @@
 #pragma once
 
-#include "evidence/gated_recording.h"
 #include "noise/front_end.h"
 
 // What learning needs to find where a signal repeats itself.
 namespace gr::kernelsense {
 
-//! The busiest stretch of a recording, measured as one window.
-class busiest_window
+//! A stretch of a recording, measured as one window. The samples must outlast it.
+class measured_stretch
 {
 public:
-    busiest_window(const gated_recording& recording, double sample_rate,
-                   std::size_t most_samples);
+    measured_stretch(sample_view samples, double sample_rate);
 
     const spectrum_layout& layout() const { return d_through.layout(); }
     const measurement& measured() const { return d_measured; }
 
 private:
-    sample_view d_samples;
     front_end d_through;
     front_end::scratch d_space;
     measurement d_measured;

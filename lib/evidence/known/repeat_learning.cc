@@ -36,8 +36,8 @@ matrix<std::complex<float>> repeats_of(const Eigen::Ref<const complexes>& x, ind
 //! The part of the period that is the same in each, if the rest is not.
 std::optional<span> word_in(const matrix<std::complex<float>>& turns)
 {
-    constexpr double plain = 0.4;        // the likeness of a copy, even at 5 dB
-    constexpr double within_word = 0.75; // of its highest
+    constexpr double plain = 0.4;     // the likeness of a copy, even at 5 dB
+    constexpr double like_all = 0.75; // of the highest likeness
     const index_t period = turns.cols();
     const doubles energies = turns.colwise().squaredNorm().cast<double>();
     const doubles pairs =
@@ -47,15 +47,16 @@ std::optional<span> word_in(const matrix<std::complex<float>>& turns)
                              (running_mean(energies, shortest_word / 2) + least_double);
     index_t peak = 0;
     const double highest = likeness.maxCoeff(&peak);
+    const double elsewhere = quantile(likeness, 0.25);
     // If all of it repeats, it is the message.
-    if (highest < plain || quantile(likeness, 0.25) > within_word * highest) {
+    if (highest < plain || elsewhere > like_all * highest) {
         return {};
     }
     span part{ peak - shortest_word / 2, peak + shortest_word / 2 };
     while (part.size() < std::min(longest_word, period / 2)) {
         const double before = likeness[wrap(part.first - 1, period)];
         const double after = likeness[wrap(part.end, period)];
-        if (std::max(before, after) < within_word * highest) {
+        if (std::max(before, after) < (highest + elsewhere) / 2) {
             break;
         }
         part = before > after ? span{ part.first - 1, part.end }
@@ -107,7 +108,7 @@ constexpr double kurtosis_margin = 0.5; // about a Gaussian signal's
 class repeating_channel
 {
 public:
-    repeating_channel(const busiest_window& busiest, const waveform_band& band)
+    repeating_channel(const measured_stretch& busiest, const waveform_band& band)
         : d_busiest(busiest), d_band(band), d_samples(extract(true))
     {
     }
@@ -137,7 +138,7 @@ public:
     }
 
 private:
-    const busiest_window& d_busiest;
+    const measured_stretch& d_busiest;
     waveform_band d_band;
     complexes d_samples;
 };
@@ -198,9 +199,10 @@ feature_ptr known_feature::learn(const gated_recording& recording,
     if (settings.how != method::spectral) {
         return nullptr;
     }
-    const busiest_window busiest(
-        recording, header.sample_rate,
-        std::lround(std::min(most_samples, enough * header.sample_rate / recording.width)));
+    const measured_stretch busiest(
+        recording.busiest(
+            std::lround(std::min(most_samples, enough * header.sample_rate / recording.width))),
+        header.sample_rate);
     const waveform_band band{ recording.center, recording.width,
                               oversampling * recording.width };
     if (busiest.measured().fault != cause::none ||
@@ -216,7 +218,8 @@ feature_ptr known_feature::learn(const gated_recording& recording,
     if (!known && is_continuous && std::abs(excess) < kurtosis_margin) {
         known = pilots_of(channel);
     }
-    return known && known->waveforms[0].energy > 0
+    constexpr double least_energy = 30 * oversampling; // with less, no SNR would confirm it
+    return known && known->waveforms[0].energy > least_energy
                ? std::make_shared<known_feature>(std::move(*known))
                : nullptr;
 }

@@ -1,4 +1,5 @@
 // Finds a cyclic prefix or a repeated preamble in a recording.
+#include "dsp/sample_sums.h"
 #include "evidence/lags/lag_detector.h"
 #include "evidence/self_likeness.h"
 
@@ -44,6 +45,31 @@ double likeliest_period(const lag_sums& sums, index_t lag, index_t lags_at_once)
            (1 + top + std::clamp(vertex(both[top - 1], both[top], both[top + 1]), -0.5, 0.5));
 }
 
+//! A voice's pitch has a prefix's pattern now and then. A transmitter has it whenever it is on.
+bool shows_in_most_windows(const lag_patterns& sought, const gated_recording& recording,
+                           double sample_rate)
+{
+    constexpr std::size_t most_windows = 8;
+    constexpr double least_power = 0.3; // of that while it is on
+    const sample_view all = recording.busiest(most_samples);
+    const std::size_t size =
+        std::min(all.size, std::max(sensing_settings{ sample_rate }.window_size(),
+                                    static_cast<std::size_t>(sought.window * sample_rate)));
+    int balance = 0;
+    for (std::size_t start = 0; start + size <= all.size;
+         start += std::max(size, all.size / most_windows)) {
+        if (mean_power(all.slice(start, size)) > least_power * recording.power) {
+            const measured_stretch window(all.slice(start, size), sample_rate);
+            const lag_detector test(sought, window.layout());
+            const bool shows =
+                window.measured().fault == cause::none && test.has_trials() &&
+                test.measure(window.measured()).neg_log_p > -std::log(default_pfa);
+            balance += shows ? 1 : -1;
+        }
+    }
+    return balance >= 0;
+}
+
 struct candidate {
     lag_patterns sought;
     double neg_log_p = 0;
@@ -65,7 +91,7 @@ feature_ptr lag_feature::learn(const gated_recording& recording, const template_
     if (settings.how != method::spectral) {
         return nullptr;
     }
-    const busiest_window busiest(recording, header.sample_rate, most_samples);
+    const measured_stretch busiest(recording.busiest(most_samples), header.sample_rate);
     const measurement& m = busiest.measured();
     // A whole fraction of the recording's rate keeps the lags of most signals whole.
     const double rate = header.sample_rate /
@@ -121,7 +147,10 @@ feature_ptr lag_feature::learn(const gated_recording& recording, const template_
             break;
         }
     }
-    return closest.correlation > 0 ? std::make_shared<lag_feature>(closest.sought) : nullptr;
+    return closest.correlation > 0 &&
+                   shows_in_most_windows(closest.sought, recording, header.sample_rate)
+               ? std::make_shared<lag_feature>(closest.sought)
+               : nullptr;
 }
 
 } // namespace gr::kernelsense

@@ -14,6 +14,7 @@ std::vector<double> noise_between(double least, double most, index_t steps = 4)
 std::vector<double> likely_noise(const measurement& window, const spectrum_layout& layout,
                                  double center, double width)
 {
+    constexpr index_t fine = 7; // steps: in a long window, half of a coarser one would show
     if (const std::optional<double> share = noise_share(window, layout, center, width)) {
         // Between two neighbours only the band's own edges are low, and those may hold skirts.
         constexpr double far_lower = 0.25; // than so few bins of noise would be
@@ -24,14 +25,14 @@ std::vector<double> likely_noise(const measurement& window, const spectrum_layou
         const double most = std::min(bins.head(edge).mean(), bins.tail(edge).mean()) / power;
         return most < far_lower * *share
                    ? noise_between(std::min(most, window.floor / power), most)
-                   : noise_between(*share, *share * noise_error);
+                   : noise_between(*share, *share * noise_error, fine);
     }
     // With no gap in view, there is no more noise than in the lowest parts of the band.
     constexpr double lowest_share = 0.2; // of the parts, since the very lowest is so by chance
     return noise_between(0,
                          quantile(floats(window.parts), lowest_share) /
                              std::max(window.parts.mean(), least_float),
-                         7);
+                         fine);
 }
 
 } // namespace
@@ -140,7 +141,7 @@ double modulation_detector::statistic(const observation& seen, scratch& space) c
             found.own_find = one;
             return std::clamp(one.neg_log_p, 0.0, beyond_doubt);
         }
-        if (there.distance <= 1) {
+        if (!(there.distance > 1)) {
             found.unclear.emplace_back(one.center, there);
         }
     }

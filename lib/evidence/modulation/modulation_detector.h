@@ -45,7 +45,7 @@ private:
 
         baseband extract;
         std::vector<std::pair<double, comparison>>
-            unclear; //!< lone signals that are near enough, by their centres
+            unclear; //!< lone signals that may be it, by their centres
         std::optional<comparison> compared;
         std::optional<lone_signal> own_find; //!< unless another feature has measured the same
     };

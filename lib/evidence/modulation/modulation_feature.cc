@@ -65,11 +65,17 @@ std::string modulation_feature::description() const
     }
     const auto envelope = part_of(usual, envelope_likeness);
     // Keying leaves the phase alone, so that turns are as alike as the envelope is.
-    const bool is_keyed = (part_of(usual, second_harmonic) > coherent * envelope).head(3).all();
-    const char* how = envelope.head(embedding_lags - 1).minCoeff() > steady
-                          ? "Its envelope is steady and its frequency moves, as in FM or FSK"
-                          : (is_keyed ? "Its envelope is keyed on a steady carrier, as in ASK"
-                                      : "Its envelope and its frequency both vary");
+    const bool is_keyed =
+        (part_of(usual, second_harmonic) > coherent * envelope).head(3).all() &&
+        part_of(usual, first_harmonic)[0] > coherent;
+    const char* how = "Its envelope and its frequency both vary";
+    if (is_bare_carrier(usual)) {
+        how = "It is mostly a steady carrier, as in AM";
+    } else if (envelope.head(embedding_lags - 1).minCoeff() > steady) {
+        how = "Its envelope is steady and its frequency moves, as in FM or FSK";
+    } else if (is_keyed) {
+        how = "Its envelope is keyed on a steady carrier, as in ASK";
+    }
     return fmt::format("{}, within {:.0f} kHz.", how, std::ceil(d_known.band.width / 1e3));
 }
 

@@ -74,9 +74,6 @@ bool has_rivals(const spectral_plan& plan, const observation& seen, index_t offs
     constexpr double by_chance = 0.02;     // that a stretch of noise counts
     constexpr double comparable = 3;       // a rival is no more times lower than the match
     constexpr index_t fewest = 3;
-    if (plan.pilots.empty() && !plan.is_narrow()) {
-        return false;
-    }
     const index_t bins = plan.cells * plan.cell_bins;
     const index_t width = plan.pilots.empty() && !plan.has_comb
                               ? std::max<index_t>(1, std::lround(plan.width * plan.cell_bins))

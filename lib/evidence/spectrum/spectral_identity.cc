@@ -120,8 +120,9 @@ identity spectral_detector::identify(const observation& seen, const scratch& spa
     }
     found.snr_db = snr > 0 ? decibels(snr * noise) : NAN;
     found.least_snr = snr > 0 ? snr * noise : 0;
-    found.fits =
-        found.fits && fit.edges <= allowed && !is_dwarfed && !has_rivals(d_plan, seen, best);
+    // An echo gives a wide signal a ripple of its own, so only a lone pilot can have rivals.
+    found.fits = found.fits && fit.edges <= allowed && !is_dwarfed &&
+                 !((found.pilot_only || d_plan.is_narrow()) && has_rivals(d_plan, seen, best));
     return found;
 }
 

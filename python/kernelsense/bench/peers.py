@@ -106,6 +106,24 @@ def prefixes(count: int, window: int, modes: list[list[int]]) -> Peers:
     yield "NumPy", lambda: [score(x) for part in parts for x in part]
 
 
+def lte_sync(count: int, window: int) -> Peers:
+    """The three primary signals at 1.92 MS/s, within 100 kHz. There is no search over the clock."""
+    from scipy import fft
+
+    period, step, reach = 9600, 45, 11  # samples; bins between offsets; offsets each way
+    patterns = fft.fft(noise(3 * 128).reshape(3, 1, 128), period).conj()
+
+    def score(x: Any) -> float:
+        bins, best = fft.fft(x.reshape(-1, period)), 0.0
+        for shift in range(-reach * step, reach * step + 1, step):
+            matches = fft.ifft(np.roll(bins, shift, axis=1) * patterns, overwrite_x=True)
+            best = max(best, (matches.real**2 + matches.imag**2).sum(axis=1).max())
+        return best
+
+    parts = batches(noise(count), window)
+    yield "NumPy", lambda: [score(x) for part in parts for x in part]
+
+
 def kftm(count: int, window: int, iq: bool, kind: str, frame: int) -> Peers:
     x, weights = normal(625, frame * (1 + iq)), normal(625)
 

@@ -118,7 +118,7 @@ def standards() -> Iterator[Case]:
                 "Python": lambda size: functools.partial(sensor(Sensor).push, noise(size)),
                 "block": lambda size: Flowgraph(noise(size), sensor(sensor_c), port="decisions"),
             },
-            ["prefixes", window, modes] if modes else (),
+            ["prefixes", window, modes] if modes else ["lte_sync", window],
             needs=lambda size: Needs(transform=(window, True), bytes=8),
         )
 
@@ -128,6 +128,9 @@ def standards() -> Iterator[Case]:
     television = [4, 8, 16, 32]
     sizes = [1024 << k for k in range(6)]
     yield case("dvbt", waveforms.dvbt_rate(8), 181_440, guards(sizes, [*television, 128]))
+    long_guards = [192, 384, 512, 768, 1024, 1536, 2048, 2432, 3072, 3648, 4096, 4864]
+    modes = [[8192, *long_guards[:7]], [16384, *long_guards[:11]], [32768, *long_guards]]
+    yield case("atsc3", waveforms.ATSC3_RATE, 179_712, modes)
     yield case("isdbt", waveforms.ISDBT_RATE, 80_640, guards(sizes[1:4], television))
     yield case("dab", waveforms.DAB_RATE, 20_480, [[256 << k, 63 << k] for k in range(4)])
     yield case("wifi", waveforms.WIFI_RATE, 80_000, [[64, 8, 16], [256, 16, 32, 64]])
