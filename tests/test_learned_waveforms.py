@@ -75,11 +75,11 @@ def test_a_window_that_may_miss_the_word_does_not_ask_for_it(template, rng):
     assert share(d, "present") >= 0.9
 
 
-@pytest.mark.parametrize("is_repeated", [False, True])
-def test_a_message_is_not_kept_even_if_it_is_sent_again(is_repeated, tmp_path, rng):
-    symbols = rng.choice([-3, -1, 1, 3], (40, FRAME))
-    sent = np.tile(symbols[0], 40) if is_repeated else symbols
-    ks.learn(modulated(sent, rng), RATE).save(tmp_path / "t.kst")
+@pytest.mark.parametrize("repeats, pause", [(1, 0), (40, 0), (20, 700)])
+def test_a_message_is_not_kept_even_if_it_is_sent_again(repeats, pause, tmp_path, rng):
+    message = modulated(rng.choice([-3, -1, 1, 3], 40 * FRAME // repeats), rng, 40)
+    sent = db(-30) * np.tile(np.pad(message, (0, pause)), repeats)
+    ks.learn(sent + waveforms.white_noise(len(sent), rng), RATE).save(tmp_path / "t.kst")
     assert "known_waveform" not in json.loads((tmp_path / "t.kst").read_text())
 
 

@@ -8,7 +8,7 @@ namespace {
 
 constexpr double oversampling = 1.5; // for the search's steps in time and frequency
 constexpr index_t fewest_repeats = 5;
-constexpr index_t most_repeats = 64;
+constexpr index_t most_repeats = 24;
 constexpr float silent = 0.02F;       // of the mean power: what filters leave between bursts
 constexpr index_t shortest_word = 48; // samples: fewer would match anything
 constexpr index_t longest_word = 192; // which is ample, and keeps little of any message
@@ -34,11 +34,16 @@ matrix<std::complex<float>> repeats_of(const Eigen::Ref<const complexes>& x, ind
 }
 
 //! The part of the period that is the same in each, if the rest is not.
-std::optional<span> word_in(const matrix<std::complex<float>>& turns)
+std::optional<span> word_in(const complexes& x, index_t period)
 {
     constexpr double plain = 0.4;     // the likeness of a copy, even at 5 dB
     constexpr double like_all = 0.75; // of the highest likeness
-    const index_t period = turns.cols();
+    constexpr double gap =
+        0.7; // of the power at the likest place, under which it may be partly off
+    const matrix<std::complex<float>> turns = repeats_of(turns_of(x), period, { 0, period });
+    const doubles powers = running_mean(
+        repeats_of(x, period, { 0, period }).colwise().squaredNorm().cast<double>(),
+        shortest_word / 2);
     const doubles energies = turns.colwise().squaredNorm().cast<double>();
     const doubles pairs =
         (turns.colwise().sum().array().abs2().cast<double>().transpose() - energies) /
@@ -47,8 +52,14 @@ std::optional<span> word_in(const matrix<std::complex<float>>& turns)
                              (running_mean(energies, shortest_word / 2) + least_double);
     index_t peak = 0;
     const double highest = likeness.maxCoeff(&peak);
-    const double elsewhere = quantile(likeness, 0.25);
-    // If all of it repeats, it is the message.
+    std::vector<double> while_on;
+    for (index_t i = 0; i < period; ++i) {
+        if (powers[i] >= gap * powers[peak]) {
+            while_on.push_back(likeness[i]);
+        }
+    }
+    const double elsewhere = quantile(while_on, 0.25);
+    // If all that it sends repeats, that is the message.
     if (highest < plain || elsewhere > like_all * highest) {
         return {};
     }
@@ -108,17 +119,20 @@ constexpr double kurtosis_margin = 0.5; // about a Gaussian signal's
 class repeating_channel
 {
 public:
-    repeating_channel(const measured_stretch& busiest, const waveform_band& band)
-        : d_busiest(busiest), d_band(band), d_samples(extract(true))
+    repeating_channel(const gated_recording& recording, double sample_rate)
+        : d_recording(recording),
+          d_sample_rate(sample_rate), d_band{ recording.center, recording.width,
+                                              oversampling * recording.width }
     {
+        constexpr double enough = 1 << 19; // independent samples
+        measure(enough / recording.width);
     }
 
+    //! Empty, if the recording cannot be measured.
     const complexes& samples() const { return d_samples; }
     const waveform_band& band() const { return d_band; }
-    complexes extract(bool flat) const
-    {
-        return baseband(d_busiest.layout(), d_band, flat)(d_busiest.measured(), 0);
-    }
+    //! The same, not whitened.
+    complexes as_recorded() const { return extract(false); }
 
     //! Finds the period of `view`, which is made from its samples, and makes that a quick size.
     std::optional<index_t> settle_on_period_of(const complexes& view, index_t shortest)
@@ -133,12 +147,31 @@ public:
         }
         const index_t period = fast_size_below(std::lround(*exact));
         d_band.rate *= period / *exact;
-        d_samples = extract(true);
-        return period;
+        // In many more periods its lines would stand out, and be removed as interference.
+        measure((most_repeats + 1) * period / d_band.rate);
+        return d_samples.size() >= fewest_repeats * period ? std::optional(period)
+                                                           : std::nullopt;
     }
 
 private:
-    const measured_stretch& d_busiest;
+    complexes extract(bool flat) const
+    {
+        return baseband(d_busiest->layout(), d_band, flat)(d_busiest->measured(), 0);
+    }
+
+    void measure(double seconds)
+    {
+        constexpr double most_samples = 1 << 22;
+        const double samples =
+            std::clamp<double>(seconds * d_sample_rate, least_samples, most_samples);
+        d_busiest = std::make_shared<measured_stretch>(
+            d_recording.busiest(std::lround(samples)), d_sample_rate);
+        d_samples = d_busiest->measured().fault == cause::none ? extract(true) : complexes();
+    }
+
+    const gated_recording& d_recording;
+    double d_sample_rate;
+    std::shared_ptr<const measured_stretch> d_busiest;
     waveform_band d_band;
     complexes d_samples;
 };
@@ -151,8 +184,7 @@ std::optional<known_waveforms> sync_word_of(repeating_channel channel, double un
     const auto period =
         channel.settle_on_period_of(turns_of(channel.samples()), 2 * shortest_word);
     const complexes& x = channel.samples();
-    const auto part =
-        period ? word_in(repeats_of(turns_of(x), *period, { 0, *period })) : std::nullopt;
+    const auto part = period ? word_in(channel.as_recorded(), *period) : std::nullopt;
     if (!period || !part) {
         return {};
     }
@@ -194,23 +226,14 @@ feature_ptr known_feature::learn(const gated_recording& recording,
                                  const template_header& header,
                                  const learning_settings& settings)
 {
-    constexpr double enough = 1 << 19; // independent samples of its band
-    constexpr double most_samples = 1 << 22;
     if (settings.how != method::spectral) {
         return nullptr;
     }
-    const measured_stretch busiest(
-        recording.busiest(
-            std::lround(std::min(most_samples, enough * header.sample_rate / recording.width))),
-        header.sample_rate);
-    const waveform_band band{ recording.center, recording.width,
-                              oversampling * recording.width };
-    if (busiest.measured().fault != cause::none ||
-        baseband::size_of(busiest.layout(), band) < 2 * shortest_word * fewest_repeats) {
+    const repeating_channel channel(recording, header.sample_rate);
+    if (channel.samples().size() < 2 * shortest_word * fewest_repeats) {
         return nullptr;
     }
-    const repeating_channel channel(busiest, band);
-    const double excess = kurtosis_of(channel.extract(false)) - 2;
+    const double excess = kurtosis_of(channel.as_recorded()) - 2;
     const bool is_continuous = recording.longest_burst > always * recording.samples_on;
     std::optional<known_waveforms> known = sync_word_of(
         channel, excess < -kurtosis_margin ? recording.longest_burst / header.sample_rate : 0);
