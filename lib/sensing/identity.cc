@@ -83,7 +83,8 @@ identity template_test::identify(const observation& seen, scratch& space,
             if (const identity own = d.method->identify(seen, *space[i].space);
                 !std::isnan(own.snr_db)) {
                 whole.snr_db = own.snr_db;
-                whole.carrier_offset = own.carrier_offset;
+                whole.carrier_offset =
+                    std::isnan(own.carrier_offset) ? whole.carrier_offset : own.carrier_offset;
             }
         }
     }

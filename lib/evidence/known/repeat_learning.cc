@@ -128,11 +128,11 @@ public:
         measure(enough / recording.width);
     }
 
-    //! Empty, if the recording cannot be measured.
+    //! Empty, if the recording is too short or cannot be measured.
     const complexes& samples() const { return d_samples; }
-    const waveform_band& band() const { return d_band; }
     //! The same, not whitened.
     complexes as_recorded() const { return extract(false); }
+    const waveform_band& band() const { return d_band; }
 
     //! Finds the period of `view`, which is made from its samples, and makes that a quick size.
     std::optional<index_t> settle_on_period_of(const complexes& view, index_t shortest)
@@ -166,7 +166,10 @@ private:
             std::clamp<double>(seconds * d_sample_rate, least_samples, most_samples);
         d_busiest = std::make_shared<measured_stretch>(
             d_recording.busiest(std::lround(samples)), d_sample_rate);
-        d_samples = d_busiest->measured().fault == cause::none ? extract(true) : complexes();
+        const bool is_usable = d_busiest->measured().fault == cause::none &&
+                               baseband::size_of(d_busiest->layout(), d_band) >=
+                                   2 * shortest_word * fewest_repeats;
+        d_samples = is_usable ? extract(true) : complexes();
     }
 
     const gated_recording& d_recording;
@@ -230,7 +233,7 @@ feature_ptr known_feature::learn(const gated_recording& recording,
         return nullptr;
     }
     const repeating_channel channel(recording, header.sample_rate);
-    if (channel.samples().size() < 2 * shortest_word * fewest_repeats) {
+    if (channel.samples().size() == 0) {
         return nullptr;
     }
     const double excess = kurtosis_of(channel.as_recorded()) - 2;
