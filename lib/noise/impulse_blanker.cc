@@ -8,7 +8,7 @@ namespace {
 constexpr float impulsive = 3;       // times its surroundings: one Gaussian block in 10^8
 constexpr float loud = 2;            // enough, once the noise is known to have impulses
 constexpr index_t longest_burst = 6; // blocks; a longer one is a signal
-constexpr index_t surroundings = 7;  // blocks on each side
+constexpr index_t blocks_beside = 7; // blocks on each side
 
 constexpr index_t lags = 3; // one alone is blind to a signal that is symmetric about fs / 4
 using correlations = Eigen::Array<std::complex<double>, lags, 1>;
@@ -66,7 +66,7 @@ struct impulse {
 bool blank_impulses(sample_view background, Eigen::Map<floats> energies, float* samples)
 {
     const index_t count = energies.size();
-    if (count <= 2 * surroundings || energies.maxCoeff() <= impulsive * energies.mean()) {
+    if (count <= 2 * blocks_beside || energies.maxCoeff() <= impulsive * energies.mean()) {
         return false;
     }
     const auto usual = static_cast<float>(quantile(floats(energies), 0.5));
@@ -79,8 +79,8 @@ bool blank_impulses(sample_view background, Eigen::Map<floats> energies, float* 
     std::vector<impulse> impulses;
     for (const span run :
          runs_where(count, [&](index_t i) { return energies[i] > loud * usual; })) {
-        const span before{ std::max<index_t>(0, run.first - surroundings), run.first };
-        const span after{ run.end, std::min(count, run.end + surroundings) };
+        const span before{ std::max<index_t>(0, run.first - blocks_beside), run.first };
+        const span after{ run.end, std::min(count, run.end + blocks_beside) };
         if (length_of(energies.segment(run.first, run.size())) <= longest_burst && usual > 0 &&
             !has_own_spectrum(background, run, before.size() > after.size() ? before : after)) {
             impulses.push_back(
@@ -110,7 +110,7 @@ double unevenness_of(const Eigen::Map<floats>& energies)
     // Products of neighbours have none of the scatter that a square would add.
     constexpr double by_chance = 0.4; // over the root of the count: six deviations
     const index_t pairs = energies.size() - 1;
-    const float mean = pairs > surroundings ? energies.mean() : 0;
+    const float mean = pairs > blocks_beside ? energies.mean() : 0;
     if (!(mean > 0)) {
         return 1;
     }

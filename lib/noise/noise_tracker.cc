@@ -23,7 +23,7 @@ constexpr double usual_tuning = 600e6;     // Hz, if it is not known
 constexpr double widest_spur_walk = 0.02;  // of the band
 constexpr double spur_power_ratio = 4;     // between sightings, as gain and scalloping vary
 constexpr double strongest_spur = 0.1;     // of the noise's power, under a template
-constexpr double false_line_chance = 0.01; // in the mean PSD
+constexpr double false_spur_chance = 0.01; // in the mean PSD
 
 float log_of(double db) { return static_cast<float>(std::log(power_ratio(db))); }
 
@@ -171,7 +171,7 @@ void noise_tracker::follow_lines()
           std::max(shortest_memory, d_memory / d_stride));
     const double count = d_spectra * d_layout.count_in(d_layout.slots);
     std::vector<spectral_line> lines =
-        find_lines(d_mean_slots, line_limit(d_layout.slots, count, false_line_chance));
+        find_lines(d_mean_slots, line_limit(d_layout.slots, count, false_spur_chance));
     mark_sidebands(lines, d_transmitters);
     for (spectral_line& line : lines) {
         if (d_transmitters.lines[line.peak]) {

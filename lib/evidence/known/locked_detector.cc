@@ -9,7 +9,8 @@ namespace {
 
 constexpr double longest_lock = 60e-3; // s: a receiver's phase wanders in more
 constexpr index_t fewest_repeats = 24;
-constexpr double drift_step = 0.8; // over the waveform's width, from first repeat to last
+constexpr double locked_drift_step =
+    0.8; // over the waveform's width, from first repeat to last
 
 //! The frequency of a line that is within a bin of `near`, from the first `segments`. Both Hz.
 double exact_frequency(const measurement& window, const spectrum_layout& l, double near,
@@ -95,7 +96,7 @@ std::optional<double> locked_detector::follow(const observation& seen, scratch& 
         2 * fewest_repeats, 1e9));
     // Repeats in a group are added before the clock can part them.
     const auto group = static_cast<index_t>(std::clamp<double>(
-        drift_step * band.rate / (band.width * usual_clock_error * d_period) / 3, 1,
+        locked_drift_step * band.rate / (band.width * usual_clock_error * d_period) / 3, 1,
         std::max<index_t>(1, std::min(wanted, d_most_repeats) / (2 * fewest_repeats))));
     const index_t groups = std::min(wanted, d_most_repeats) / group;
     found.repeats = groups * group;
@@ -131,7 +132,7 @@ double locked_detector::add_up(index_t group, findings& found) const
     const waveform_band& band = d_known.band;
     const index_t groups = found.matches.rows();
     const index_t reach = std::lround(usual_clock_error * found.repeats * d_period *
-                                      band.width / band.rate / drift_step);
+                                      band.width / band.rate / locked_drift_step);
     const double pooled = found.matches.squaredNorm() / found.matches.size();
     complexes phasors(groups);
     std::vector<index_t> drifts(groups);

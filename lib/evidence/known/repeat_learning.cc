@@ -7,8 +7,8 @@ namespace gr::kernelsense {
 namespace {
 
 constexpr double oversampling = 1.5; // for the search's steps in time and frequency
-constexpr index_t fewest_repeats = 5;
-constexpr index_t most_repeats = 24;
+constexpr index_t fewest_periods = 5;
+constexpr index_t most_periods = 24;
 constexpr float silent = 0.02F;       // of the mean power: what filters leave between bursts
 constexpr index_t shortest_word = 48; // samples: fewer would match anything
 constexpr index_t longest_word = 192; // which is ample, and keeps little of any message
@@ -28,7 +28,7 @@ complexes turns_of(const Eigen::Ref<const complexes>& x)
 matrix<std::complex<float>> repeats_of(const Eigen::Ref<const complexes>& x, index_t period,
                                        span part)
 {
-    const index_t count = std::min(most_repeats, (x.size() - part.end) / period + 1);
+    const index_t count = std::min(most_periods, (x.size() - part.end) / period + 1);
     return matrix_of(
         rows_view<std::complex<float>>(x.data() + part.first, count, part.size(), period));
 }
@@ -138,7 +138,7 @@ public:
     std::optional<index_t> settle_on_period_of(const complexes& view, index_t shortest)
     {
         constexpr double longest_period = 0.1; // s
-        const index_t longest = std::min(view.size() / (fewest_repeats + 1),
+        const index_t longest = std::min(view.size() / (fewest_periods + 1),
                                          std::lround(longest_period * d_band.rate));
         const auto exact =
             longest > shortest ? self_likeness(view).period(shortest, longest) : std::nullopt;
@@ -148,8 +148,8 @@ public:
         const index_t period = fast_size_below(std::lround(*exact));
         d_band.rate *= period / *exact;
         // In many more periods its lines would stand out, and be removed as interference.
-        measure((most_repeats + 1) * period / d_band.rate);
-        return d_samples.size() >= fewest_repeats * period ? std::optional(period)
+        measure((most_periods + 1) * period / d_band.rate);
+        return d_samples.size() >= fewest_periods * period ? std::optional(period)
                                                            : std::nullopt;
     }
 
@@ -168,7 +168,7 @@ private:
             d_recording.busiest(std::lround(samples)), d_sample_rate);
         const bool is_usable = d_busiest->measured().fault == cause::none &&
                                baseband::size_of(d_busiest->layout(), d_band) >=
-                                   2 * shortest_word * fewest_repeats;
+                                   2 * shortest_word * fewest_periods;
         d_samples = is_usable ? extract(true) : complexes();
     }
 
@@ -197,7 +197,7 @@ std::optional<known_waveforms> sync_word_of(repeating_channel channel, double un
                                word.energy / x.abs2().mean() } } };
     // Each cell of an OFDM system has a sync of its own, and a burst need not hold its word.
     known.is_required =
-        word.share > always && unbroken * known.band.rate >= 2 * fewest_repeats * *period;
+        word.share > always && unbroken * known.band.rate >= 2 * fewest_periods * *period;
     known.window =
         ((known.is_required ? periods_to_miss_it : 1) + spare) * *period / known.band.rate;
     return known;

@@ -5,10 +5,10 @@ namespace gr::kernelsense {
 namespace {
 
 //! What is seen at the lower edge of a template. The upper one is looked at in reverse.
-class lower_edge
+class lower_band_edge
 {
 public:
-    lower_edge(const spectral_plan& plan, floats cells, const floats& shape, double base)
+    lower_band_edge(const spectral_plan& plan, floats cells, const floats& shape, double base)
         : d_plan(plan), d_cells(std::move(cells)), d_base(base)
     {
         const auto first_over = [&](const auto& values, float level) {
@@ -105,8 +105,8 @@ private:
 spill spill_of(const spectral_plan& plan, const floats& cells, const floats& shape, double base,
                double within)
 {
-    const lower_edge low(plan, cells, shape, base);
-    const lower_edge high(plan, cells.reverse(), shape.reverse(), base);
+    const lower_band_edge low(plan, cells, shape, base);
+    const lower_band_edge high(plan, cells.reverse(), shape.reverse(), base);
     // A narrow signal on the very edge of the view is more likely a neighbour's skirt.
     if (plan.frequency_agile && (low.touches_the_end() || high.touches_the_end())) {
         return spill::plain;
