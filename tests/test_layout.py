@@ -26,11 +26,12 @@ MAY_INCLUDE = {
     "templates": MATHS | {"noise", "evidence"},
     "sensing": SENSING,
     "survey": SENSING,
+    "scan": SENSING,
     "simulation": SENSING,
     "change": MATHS,
     "segment": MATHS,
     "events": {"base"},
-    "blocks": SENSING | {"survey", "simulation", "change", "events"},
+    "blocks": SENSING | {"scan", "survey", "simulation", "change", "events"},
 }
 PUBLIC_MATHS = {
     "base": {"views", "threads", "radio_timeline", "reason", "decision"},
@@ -40,6 +41,7 @@ PUBLIC_MATHS = {
     "evidence": {"features", "theory"},
     "templates": {"signal_template"},
     "sensing": {"sensing"},
+    "scan": {"scanning"},
     "survey": {"survey"},
     "simulation": {"radio_scene"},
     "change": {"change_detection"},
@@ -49,7 +51,7 @@ PACKAGE = ROOT / "python" / "kernelsense"
 # Each part of the Python package may import the bindings, and the parts that come before it.
 PYTHON_LAYERS = (
     "kernelsense_python base qt waveforms recordings stats events templates sensing features"
-    " changes survey simulation evaluation bench cli"
+    " changes scanning survey simulation evaluation bench cli"
 ).split()
 
 

@@ -34,6 +34,12 @@ inline void require_probability(double pfa)
     require(pfa > 0 && pfa < 1, "pfa must lie between 0 and 1, not {}", pfa);
 }
 
+inline void require_false_alarms(double per_hour)
+{
+    require(per_hour >= 1e-6 && per_hour <= 1e9,
+            "false_alarms_per_hour must be from 1e-6 to 1e9, not {}", per_hour);
+}
+
 inline void require_settle(double settle)
 {
     require(settle >= 0 && settle <= 60, "settle must be from 0 to 60 s, not {}", settle);

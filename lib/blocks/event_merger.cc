@@ -1,7 +1,7 @@
-#include "base/require.h"
 #include "blocks/message_sink.h"
 #include "blocks/pdu.h"
 #include "blocks/ports.h"
+#include "events/event_test.h"
 
 #include <gnuradio/kernelsense/event_merger.h>
 
@@ -13,47 +13,45 @@ namespace {
 class event_merger_impl : public event_merger, public message_sink
 {
 public:
-    explicit event_merger_impl(int confirm)
+    explicit event_merger_impl(event_test fresh)
         : gr::block("event_merger", no_ports(), no_ports()),
-          message_sink({ "in" }, { "events" }, 1), d_confirm(confirm)
+          message_sink({ "in" }, { "events" }, 1), d_fresh(std::move(fresh))
     {
-        require(confirm >= 1, "confirm must be at least 1, not {}", confirm);
     }
 
 private:
-    struct channel_state {
-        bool on = false;
-        int contrary = 0; //!< windows in a row
-        pmt::pmt_t first; //!< of those
-    };
-
     void receive(std::size_t /*input*/, const pmt::pmt_t& message) override
     {
         const decision d = decision_from(message);
-        if (d.verdict == state::invalid) {
+        event_test& channel =
+            d_channels.try_emplace(std::isfinite(d.frequency) ? d.frequency : 0, d_fresh)
+                .first->second;
+        const std::optional<decision> event = channel.take(d);
+        if (!event) {
             return;
         }
-        channel_state& c = d_channels[std::isfinite(d.frequency) ? d.frequency : 0];
-        c.contrary = d.verdict == (c.on ? state::absent : state::present) ? c.contrary + 1 : 0;
-        c.first = c.contrary == 1 ? message : c.first;
-        if (c.contrary == d_confirm) {
-            c.on = !c.on;
-            c.contrary = 0;
-            publish("events", pmt::cons(pmt::dict_add(pmt::car(c.first), keys::event(),
-                                                      pmt::intern(c.on ? "on" : "off")),
-                                        pmt::cdr(c.first)));
+        pmt::pmt_t fields = fields_of(*event)
+                                .add(keys::event(), pmt::intern(channel.is_on() ? "on" : "off"))
+                                .dict();
+        // What the sender added, such as the channel's name.
+        for (pmt::pmt_t rest = pmt::car(message); !pmt::is_null(rest); rest = pmt::cdr(rest)) {
+            if (!pmt::dict_has_key(fields, pmt::caar(rest))) {
+                fields = pmt::dcons(pmt::car(rest), fields);
+            }
         }
+        publish("events", pmt::cons(fields, pmt::cdr(message)));
     }
 
-    int d_confirm;
-    std::map<double, channel_state> d_channels;
+    event_test d_fresh;
+    std::map<double, event_test> d_channels;
 };
 
 } // namespace
 
-event_merger::sptr event_merger::make(int confirm)
+event_merger::sptr event_merger::make(std::optional<int> confirm, double false_alarms_per_hour)
 {
-    return gnuradio::make_block_sptr<event_merger_impl>(confirm);
+    return gnuradio::make_block_sptr<event_merger_impl>(
+        event_test(false_alarms_per_hour, confirm));
 }
 
 } // namespace gr::kernelsense

@@ -1,4 +1,5 @@
 #include "base/require.h"
+#include "blocks/event_input.h"
 #include "blocks/pdu.h"
 #include "blocks/ports.h"
 #include "blocks/stream_block.h"
@@ -11,8 +12,6 @@ namespace {
 
 class event_recorder_impl : public event_recorder, public stream_block
 {
-    using clock = std::chrono::steady_clock;
-
 public:
     event_recorder_impl(bool iq, const std::filesystem::path& folder, double sample_rate,
                         double before, double after, std::size_t most)
@@ -22,13 +21,12 @@ public:
     {
         add_input("in", [this](const pmt::pmt_t& message) { expect(message); });
         set_msg_handler(pmt::intern("system"),
-                        [this](const pmt::pmt_t&) { d_a_sender_ended = true; });
+                        [this](const pmt::pmt_t&) { d_last_events.a_sender_ended(); });
     }
 
     bool start() override
     {
-        d_a_sender_ended = false;
-        d_input_ended_at.reset();
+        d_last_events = {};
         return stream_block::start();
     }
 
@@ -42,13 +40,14 @@ public:
 private:
     void expect(const pmt::pmt_t& message)
     {
-        require(pmt::is_pdu(message), "an event is a PDU");
-        const double place = number_of(
-            pmt::dict_ref(pmt::car(message), keys::index(),
-                          pmt::dict_ref(pmt::car(message), keys::start(), pmt::PMT_NIL)));
-        require(place >= 0 && place < largest_count, "an event needs an index or a start");
+        event_span e = span_of_event(message);
+        if (!e.is_transmission) { // of the others, it saves the moment
+            e.end = e.start;
+        } else if (d_capture.close(e, to_json_line(message))) {
+            return;
+        }
         if (d_left > 0) {
-            d_capture.expect(static_cast<std::uint64_t>(place), to_json_line(message));
+            d_capture.expect(e, to_json_line(message));
             require(--d_left > 0,
                     "this is the last event that will be saved: raise `most` to save more");
         }
@@ -57,15 +56,7 @@ private:
     //! The end of the stream waits for the last events, which may still be on their way.
     bool is_ready(bool input_has_ended) override
     {
-        // Nothing shows whether a block of another module still runs, until it says it has
-        // ended.
-        constexpr auto patience = std::chrono::seconds(2);
-        if (!input_has_ended) {
-            return true;
-        }
-        d_input_ended_at = d_input_ended_at.value_or(clock::now());
-        return !any_sender_runs() &&
-               (d_a_sender_ended || clock::now() - *d_input_ended_at > patience);
+        return !input_has_ended || d_last_events.have_come(any_sender_runs());
     }
 
     void process(const stream_chunk& chunk, const std::vector<radio_mark>& marks,
@@ -88,8 +79,7 @@ private:
     bool d_iq;
     std::size_t d_left;
     event_capture d_capture;
-    bool d_a_sender_ended = false;
-    std::optional<clock::time_point> d_input_ended_at;
+    last_events d_last_events;
 };
 
 } // namespace

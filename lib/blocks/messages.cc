@@ -60,6 +60,13 @@ pmt::pmt_t to_pdu(const change_event& from)
     return fields.pdu();
 }
 
+pmt::pmt_t to_pdu(const transmission& from)
+{
+    pdu_builder fields;
+    KERNELSENSE_TRANSMISSION_FIELDS(KERNELSENSE_ADD, KERNELSENSE_ADD)
+    return fields.pdu();
+}
+
 pmt::pmt_t to_pdu(const sensing_counters& from)
 {
     pdu_builder fields;

@@ -58,8 +58,7 @@ public:
 
     void set_false_alarms_per_hour(double rate)
     {
-        require(rate >= 1e-6 && rate <= 1e9,
-                "false_alarms_per_hour must be from 1e-6 to 1e9, not {}", rate);
+        require_false_alarms(rate);
         d_settings.false_alarms_per_hour = rate;
         // An hour is far longer than most levels have seen, so their tails are extrapolated.
         constexpr double margin = 3;

@@ -1,11 +1,14 @@
 #pragma once
 
+#include "events/event_span.h"
+#include "events/sample_ring.h"
+
 #include <gnuradio/kernelsense/radio_timeline.h>
-#include <gnuradio/kernelsense/views.h>
 
 #include <filesystem>
 #include <functional>
 #include <list>
+#include <set>
 
 namespace gr::kernelsense {
 
@@ -23,14 +26,16 @@ public:
     void mark(const radio_mark& m) { d_timeline.mark(m); }
     //! Saves the events that these samples complete.
     void push(sample_view samples);
-    void expect(std::uint64_t place, std::string description);
+    //! Saves from `before` its start to `after` its end, or as much as there is room for.
+    void expect(const event_span& e, std::string description);
+    //! Gives an event that was open its end. Returns false if there was no such event.
+    bool close(const event_span& e, std::string description);
     //! Saves what there is of the events that still wait for samples. Unless the stream has
     //! ended, they go on waiting, and their files are written again when they are complete.
     void save_waiting(bool stream_has_ended);
 
 private:
-    struct event {
-        std::uint64_t place;
+    struct event : event_span {
         std::string description;
         std::filesystem::path stem; //!< of its files, once it has some
     };
@@ -39,8 +44,7 @@ private:
         std::uint64_t end;
     };
 
-    std::size_t width() const { return d_iq ? 2 : 1; }
-    std::uint64_t oldest() const { return d_end - std::min(d_end, d_capacity); }
+    std::uint64_t last_wanted(const event& e) const;
     span span_of(const event& e) const;
     std::filesystem::path unused_stem(std::uint64_t place) const;
     void save(event& e);
@@ -50,12 +54,11 @@ private:
     std::filesystem::path d_folder;
     guard d_attempt;
     radio_timeline d_timeline;
-    std::uint64_t d_before = 0;
-    std::uint64_t d_after = 0;
-    std::uint64_t d_capacity = 0;
-    std::vector<float> d_ring;
-    std::uint64_t d_end = 0;
+    std::uint64_t d_before;
+    std::uint64_t d_after;
+    sample_ring d_ring;
     std::list<event> d_waiting;
+    std::set<event_span::identity> d_open; //!< even if they have been saved
 };
 
 } // namespace gr::kernelsense

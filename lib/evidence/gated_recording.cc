@@ -2,6 +2,7 @@
 
 #include "dsp/sample_sums.h"
 #include "evidence/spectrum/signature.h"
+#include "noise/measurement.h"
 
 namespace gr::kernelsense {
 
@@ -40,6 +41,25 @@ sample_view gated_recording::busiest(std::size_t most) const
         best_gain = std::max(gain, best_gain);
     }
     return samples.view().slice(best * gate_size, gates * gate_size);
+}
+
+std::optional<std::size_t> gated_recording::usual_burst(std::size_t least_gap) const
+{
+    const auto gates = static_cast<index_t>(on.size());
+    std::vector<index_t> lengths;
+    span last;
+    for (const span run : runs_where(gates, [&](index_t g) { return on[g]; })) {
+        if (lengths.empty() || (run.first - last.end) * gate_size >= least_gap) {
+            last.first = run.first;
+            lengths.emplace_back();
+        }
+        last.end = run.end;
+        lengths.back() = last.size();
+    }
+    if (lengths.empty() || last.size() == gates) {
+        return {};
+    }
+    return static_cast<std::size_t>(quantile(lengths, 0.5)) * gate_size;
 }
 
 gated_recording gate(sample_buffer all)

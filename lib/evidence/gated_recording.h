@@ -2,6 +2,8 @@
 
 #include <gnuradio/kernelsense/views.h>
 
+#include <optional>
+
 namespace gr::kernelsense {
 
 constexpr std::size_t gate_size = 1024;     //!< samples, whose power is then known to 3%
@@ -20,6 +22,9 @@ struct gated_recording {
 
     //! The stretch of at most so many samples in which the transmitter is on for longest.
     sample_view busiest(std::size_t most) const;
+    //! The median length of its bursts, if gaps under `least_gap` are within them. Nothing, if
+    //! there is only one and no end of it is in view.
+    std::optional<std::size_t> usual_burst(std::size_t least_gap) const;
 };
 
 gated_recording gate(sample_buffer all);

@@ -19,12 +19,11 @@ noise_source noise_source::recording(sample_view samples, std::optional<double> 
 
 std::size_t sensing_settings::window_size() const
 {
-    constexpr double usual_seconds = 4e-3;  // enough to find ATSC at IEEE 802.22's level
-    constexpr double fewest_samples = 2048; // a slow stream still needs bins to compare
-    constexpr double most_samples = 1e6;    // bounds the noise that a fast one needs
+    constexpr double usual_seconds = 4e-3; // enough to find ATSC at IEEE 802.22's level
+    constexpr double most_samples = 1e6;   // bounds the noise that a fast one needs
     return window > 0 ? window
-                      : fast_size_below(std::lround(std::clamp(usual_seconds * sample_rate,
-                                                               fewest_samples, most_samples)));
+                      : fast_size_below(std::lround(std::clamp<double>(
+                            usual_seconds * sample_rate, least_default_window, most_samples)));
 }
 
 void sensing_settings::validate() const

@@ -1,6 +1,7 @@
 #include "noise/strong_signals.h"
 
 #include "dsp/smoothing.h"
+#include "noise/image_fit.h"
 #include "simd/simd.h"
 
 namespace gr::kernelsense {
@@ -72,44 +73,10 @@ void append(std::vector<span>& runs, span next)
 
 using cfloat = std::complex<float>;
 
-//! Without the checks for infinity that make operator* slow.
-template <class Complex>
-Complex times(Complex a, Complex b)
-{
-    return { a.real() * b.real() - a.imag() * b.imag(),
-             a.real() * b.imag() + a.imag() * b.real() };
-}
-
-//! The least-squares fit of some bins' mirrors to their conjugates.
-struct image_fit {
-    std::complex<double> product = 0;
-    double energy = 0;
-    double mirror_energy = 0;
-    double count = 0;
-
-    void add(std::complex<double> own, std::complex<double> mirror, double weight = 1)
-    {
-        product += weight * times(own, mirror);
-        energy += weight * std::norm(own);
-        mirror_energy += weight * std::norm(mirror);
-        count += weight;
-    }
-    cfloat imbalance() const { return static_cast<cfloat>(product / energy); }
-    double coherence() const
-    {
-        return std::min(1.0, std::norm(product) / (energy * mirror_energy));
-    }
-    //! The mean power in a mirror that is not the image.
-    double residual() const { return (1 - coherence()) * mirror_energy / count; }
-    //! -log p, if there is no image.
-    double evidence() const { return -std::log1p(-coherence()) * (count - 1); }
-};
-
 bool cancel_image_of(whole_spectrum& s, span source)
 {
     constexpr double by_chance = 6; // -log p: a false image takes only one bin's noise away
     constexpr double outlying = 8;  // times the mean residual: one bin of noise in 3,000
-    constexpr double worst_image = 0.02; // -17 dB. AM and BPSK at DC mirror themselves at 0 dB
     const index_t length = s.layout.length;
     const auto each_pair = [&](auto visit) {
         for (index_t segment = 0; segment < s.layout.segments; ++segment) {

@@ -63,7 +63,8 @@ bool can_show(const signal_template& t, const sensing_settings& settings)
     });
 }
 
-template_test::template_test(const signal_template& t, const calibration& c) : d_name(t.name)
+template_test::template_test(const signal_template& t, const calibration& c)
+    : d_name(t.name), d_band(t.shape().occupied())
 {
     if (!c.noise.white) {
         for (const feature_ptr& one : t.features) {

@@ -38,6 +38,8 @@ public:
     template_test(const signal_template& t, const calibration& c);
 
     const std::string& name() const { return d_name; }
+    //! The middle and the width of its signal, in Hz.
+    std::pair<double, double> band() const { return d_band; }
     scratch make_scratch() const;
 
     //! If any feature's statistic is not finite, that is the result's.
@@ -78,6 +80,7 @@ private:
     void confirm(const observation& seen, scratch& space, double needed, identity& whole) const;
 
     std::string d_name;
+    std::pair<double, double> d_band;
     std::vector<calibrated_detector> d_detectors;
 };
 

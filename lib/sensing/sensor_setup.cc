@@ -23,12 +23,28 @@ void require_suited(const noise_source& noise, double sample_rate, bool iq)
         rate, sample_rate);
 }
 
+//! The usual window, or less if the input or all the templates' bursts are shorter. Noise after
+//! a burst's end would only dilute it.
+std::size_t shortened_window(const std::vector<signal_template>& templates,
+                             const sensing_settings& settings)
+{
+    const auto usual = static_cast<double>(settings.window_size());
+    double burst = templates.empty() ? usual : 0;
+    for (const signal_template& t : templates) {
+        burst = std::max(burst, t.burst ? *t.burst * settings.sample_rate : usual);
+    }
+    const double wanted = std::min<double>(burst, settings.input_size.value_or(usual));
+    return settings.window > 0 || wanted >= usual
+               ? settings.window_size()
+               : fast_size_below(std::lround(std::max<double>(wanted, least_default_window)));
+}
+
 //! A default window grows to what the templates ask, as far as the input and the noise allow.
 std::size_t window_for(const std::vector<signal_template>& templates, const noise_source& noise,
                        const sensing_settings& settings)
 {
     constexpr std::size_t longest_default = most_noise_samples / least_noise_windows;
-    const std::size_t usual = settings.window_size();
+    const std::size_t usual = shortened_window(templates, settings);
     const double wanted = std::min<double>(
         { needs_of(templates).window * settings.sample_rate, longest_default,
           static_cast<double>(settings.input_size.value_or(longest_default)),

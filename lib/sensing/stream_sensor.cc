@@ -132,6 +132,7 @@ decision stream_sensor::placed(decision d)
     d.duration = d.length / d_timeline.rate_at(start);
     d.frequency =
         d_timeline.frequency_at(start).value_or(NAN) + d_setup.settings().channel_offset;
+    d.carrier += d_timeline.frequency_at(start).value_or(0) + d_setup.settings().channel_offset;
     d_timeline.forget_before(d_next_start);
     ++(d.verdict == state::invalid ? d_counters.lost : d_counters.judged);
     return d;

@@ -1,6 +1,7 @@
 #include "sensing/window_judge.h"
 
 #include "noise/overload.h"
+#include "sensing/loud_part.h"
 #include "stats/laws.h"
 
 namespace gr::kernelsense {
@@ -29,6 +30,8 @@ void describe_match(const candidate& best, decision& d)
     d.verdict = state::present;
     d.match = best.test->name();
     d.offset = best.identified->carrier_offset;
+    d.carrier = best.test->band().first + (std::isnan(d.offset) ? 0 : d.offset);
+    d.bandwidth = best.test->band().second;
     d.pilot_only = best.identified->pilot_only;
     d.confirmed = best.identified->confirmed;
     d.detail = best.identified->detail;
@@ -116,6 +119,11 @@ decision window_judge::operator()(sample_view window, const noise_model& noise, 
         return d;
     }
     detect(seen, pfa, space, d);
+    if (d.verdict == state::present) {
+        const span on = loud_part(window);
+        d.lead = on.first;
+        d.trail = window.size - on.end;
+    }
     taught.is_valid = d.reason.kind != cause::not_finite;
     taught.is_steady = has_steady_floor(seen);
     taught.log_colour = seen.log_colour;
@@ -161,6 +169,7 @@ void window_judge::detect(const observation& seen, double pfa, scratch& space,
             d.verdict = state::invalid;
             d.reason = cause::overload;
             d.match = d.detail = {};
+            d.carrier = d.bandwidth = NAN;
             d.confirmed = false;
         }
     } else {

@@ -103,4 +103,41 @@ std::size_t best_sum(const double* a, const double* b, std::size_t count);
 //! log(mean(exp(values))), without overflow.
 double log_mean_exp(const float* values, std::size_t count);
 
+// Rows of the scanner's plane. Where `expected` is null, it is one throughout.
+
+//! Writes the sum of two spectra's powers, and returns its total. `count` is whole vectors.
+float powers_of(const std::complex<float>* first, const std::complex<float>* second,
+                std::size_t count, float* out);
+
+//! For values that will seldom be read. Both places are aligned, and hold whole vectors.
+void copy_past_cache(const std::complex<float>* from, std::size_t count,
+                     std::complex<float>* to);
+
+//! Multiplies the values by their weights and by the gain.
+void scale(float* values, const float* weights, float gain, std::size_t count);
+
+//! out = excess / expected, where excess = max(power - expected, -1).
+void residuals(const float* power, const float* expected, std::size_t count, float* out);
+
+//! Adds w * excess to the sums and w to the weights, for w = ((1 + level) / (expected +
+//! level))^2.
+void add_weighted_excess(const float* power, const float* expected, float level,
+                         std::size_t count, float* sums, float* weights);
+//! The totals of the same two.
+std::array<float, 2> weighted_excess(const float* power, const float* expected, float level,
+                                     std::size_t count);
+
+//! Where next to nothing is claimed, adds the power to the sums and one to the counts.
+void add_quiet(const float* power, const float* expected, std::size_t count, float* sums,
+               float* counts);
+
+/*!
+ * \brief Sums of 2, 4, 8 and so on neighbours, each overlapping the next by half.
+ *
+ * `count` is a power of two. Those of one width follow those of the last in `boxes`, at offsets
+ * of count, count / 2 and so on. `peaks` gets the highest of each width, and `halved` is
+ * scratch.
+ */
+void box_sums(const float* cells, std::size_t count, float* halved, float* boxes, float* peaks);
+
 } // namespace gr::kernelsense::simd

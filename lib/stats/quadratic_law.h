@@ -10,6 +10,9 @@ namespace gr::kernelsense {
 doubles positive_eigenvalues(const matrix<double>& gram);
 //! P(sum of weights[p] Z_p^2 > x), by Lugannani and Rice's saddle point.
 double weighted_chi2_tail(const doubles& weights, double x);
+//! The x that such a sum exceeds with a small probability p, if each of its terms has so many
+//! degrees of freedom.
+double weighted_chi2_tail_point(const doubles& weights, double freedom, double p);
 
 //! The traces of a matrix, its square and its cube: the power sums of its eigenvalues.
 Eigen::Array3d power_sums(const matrix<double>& gram);

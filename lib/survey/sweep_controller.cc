@@ -126,6 +126,8 @@ void sweep_controller::record(decision d, std::uint64_t start)
     d.time = d_timeline.time_at(start);
     d.duration = d_window / d_settings.sample_rate;
     d.frequency = d_channels[d_stops[d_stop].channel].frequency;
+    d.carrier += d.frequency;
+    d.lead = d.trail = 0; // they are of one window among the visit's
     d_by_window[d_windows_taken++].push_back(std::move(d));
 }
 

@@ -88,6 +88,10 @@ signal_template learner::finish() const
     t.sample_rate = d_sample_rate;
     t.center_frequency = d_settings.center_frequency;
     t.samples_learned = gated.samples_on;
+    if (const std::optional<std::size_t> burst =
+            gated.usual_burst(sensing_settings{ d_sample_rate }.window_size())) {
+        t.burst = *burst / d_sample_rate;
+    }
     for (const evidence_kind& kind : evidence_kinds()) {
         if (feature_ptr learned = kind.learn(gated, t, d_settings)) {
             t.features.push_back(std::move(learned));

@@ -40,6 +40,7 @@ void signal_template::validate() const
     require(sample_rate > 0 && is_plausible(sample_rate) &&
                 is_plausible(center_frequency.value_or(0)),
             "the template's sample rate or frequency is out of range");
+    require(burst.value_or(1) > 0, "the template's bursts must last for some time");
 }
 
 } // namespace gr::kernelsense

@@ -239,7 +239,7 @@ constexpr const char* microphone_name = "fm-mic";
 signal_template microphone()
 {
     constexpr double deviation = 15e3; // Hz, r.m.s., of speech
-    signal_template t{ { microphone_name, true, 1e6, {} }, {} };
+    signal_template t{ { microphone_name, true, 1e6, {}, 0, {} }, {} };
     t.frequency_agile = true;
     t.features.push_back(std::make_shared<spectrum_feature>(spectrum_from(
         t.sample_rate, [](double f) { return std::exp(-std::pow(f / deviation, 2) / 2); }, 0)));
@@ -267,7 +267,7 @@ signal_template standard_template(const std::string& name)
     const auto s = std::find_if(standards().begin(), standards().end(),
                                 [&](const standard& one) { return one.name == name; });
     require(s != standards().end(), "there is no built-in template '{}'", name);
-    signal_template t{ { name, true, s->rate, {} }, {} };
+    signal_template t{ { name, true, s->rate, {}, 0, {} }, {} };
     t.features.push_back(
         std::make_shared<spectrum_feature>(outline_of(*s), !std::isnan(s->roll_off)));
     if (!s->sync.empty()) {

@@ -43,6 +43,7 @@ signal_template from_body(const json& body)
     body.at("sample_rate").get_to(t.sample_rate);
     t.center_frequency = if_given(body.at("center_frequency"));
     body.at("samples_learned").get_to(t.samples_learned);
+    t.burst = if_given(body.value("burst", json()));
 
     for (const evidence_kind& kind : evidence_kinds()) {
         if (feature_ptr found = kind.read(body, t)) {
@@ -67,6 +68,9 @@ std::string signal_template::to_json() const
         { "samples_learned", samples_learned },
         { "normalization", "mean removed, then unit power" },
     };
+    if (burst) {
+        body["burst"] = *burst;
+    }
     for (const feature_ptr& one : features) {
         one->write(*this, body);
     }

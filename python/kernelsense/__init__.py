@@ -5,7 +5,7 @@ from .changes.blocks import change_detector, change_monitor_c, change_monitor_f
 from .changes.detector import Change, ChangeDetector, detect_changes
 from .changes.monitor import monitor_changes
 from .changes.segmentation import segment
-from .events.blocks import event_recorder_c, event_recorder_f, json_logger
+from .events.blocks import event_recorder_c, event_recorder_f, gate_c, gate_f, json_logger
 from .features.audio import audio_features
 from .features.blocks import spectral_features_c, spectral_features_f
 from .features.radio import radio_features, spectral_features
@@ -16,6 +16,8 @@ from .kernelsense_python import KEYS, Kernel, Template, event_merger, fusion, th
 from .recordings.opening import read_recording
 from .recordings.recording import Recording
 from .recordings.source import recording_source
+from .scanning.blocks import scanner_c, scanner_f
+from .scanning.scanner import Transmission, scan
 from .sensing.blocks import framer_c, framer_f, kftm_detector_c, kftm_detector_f, sensor_c, sensor_f
 from .sensing.decisions import Decisions
 from .sensing.sensor import Sensor, sense
@@ -51,6 +53,8 @@ __all__ = [
     "framer_c",
     "framer_f",
     "fusion",
+    "gate_c",
+    "gate_f",
     "gram",
     "independence_test",
     "json_logger",
@@ -66,6 +70,9 @@ __all__ = [
     "record_noise",
     "Recording",
     "recording_source",
+    "scan",
+    "scanner_c",
+    "scanner_f",
     "segment",
     "sense",
     "Sensor",
@@ -83,6 +90,7 @@ __all__ = [
     "TestResult",
     "theory",
     "to_dict",
+    "Transmission",
     "Transmitter",
     "two_sample_test",
     "video_features",

@@ -88,7 +88,7 @@ private:
 
 struct monitor_settings {
     double sample_rate = 0;
-    double false_alarms_per_hour = 1;
+    double false_alarms_per_hour = default_false_alarms_per_hour;
     double least_change_db = 0.5; //!< smaller changes are drift
     std::optional<double> center_frequency;
     double settle = default_settle;
@@ -114,6 +114,7 @@ public:
     std::uint64_t lost() const;
     std::uint64_t watched() const;
     std::optional<std::uint64_t> samples_lost() const;
+    sensing_counters counters() const { return { judged(), lost(), samples_lost() }; }
 
 private:
     class engine;

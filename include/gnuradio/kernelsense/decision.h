@@ -12,6 +12,8 @@ enum class state { absent, present, other, invalid };
 
 std::string name_of(state s);
 
+constexpr double default_false_alarms_per_hour = 1;
+
 // A line of such a list is a struct's member, a message key, a JSON field and a Python
 // attribute. Its columns are the name, the type, the value while unknown, and the meaning.
 // clang-format off
@@ -27,6 +29,10 @@ std::string name_of(state s);
     X(threshold, double, NAN, "the score that gives the requested false-alarm rate") \
     X(snr_db, double, NAN, "dB: signal over noise, both in the whole band that is judged") \
     X(offset, double, NAN, "Hz: the carrier's shift from where the template has it") \
+    X(carrier, double, NAN, "Hz: the middle of the matched signal, from the centre if the tuning is not known") \
+    X(bandwidth, double, NAN, "Hz that hold 99% of a signal's power") \
+    X(lead, std::uint64_t, 0, "samples of a window before its signal came on, where that shows") \
+    X(trail, std::uint64_t, 0, "samples of it after the signal went off, likewise") \
     X(level_db, double, NAN, "dB: the window's power over the noise recording's") \
     X(sensitivity_db, double, NAN, "dB: the SNR at which nine such windows in ten find the transmitter") \
     X(clipped, double, NAN, "the share of I and Q values that an overload clipped") \

@@ -1,23 +1,26 @@
 #pragma once
 
 #include <gnuradio/block.h>
+#include <gnuradio/kernelsense/decision.h>
 
 namespace gr::kernelsense {
 
 /*!
  * \brief Turns decisions on "in" into `on` and `off` events on "events", for each frequency.
  *
- * It takes `confirm` windows in a row to turn a channel on or off. Only `absent` can turn it
- * off. An event is the first of those decisions, with the key `event` added.
+ * A sequential test turns a channel on: one overwhelming window is enough, and faint ones add
+ * up. Three `absent` windows turn it off. An event is the first of those decisions, with the
+ * key `event` added. Its `start` and `time` are those of the edge itself, and its `match`,
+ * `carrier` and `snr_db` those of the best window so far.
  */
 class event_merger : virtual public gr::block
 {
 public:
     using sptr = std::shared_ptr<event_merger>;
-    static constexpr int default_confirm =
-        3; //!< three false alarms in a row are one in a million
 
-    static sptr make(int confirm = default_confirm);
+    //! With `confirm`, it counts so many windows in a row instead, each way.
+    static sptr make(std::optional<int> confirm = {},
+                     double false_alarms_per_hour = default_false_alarms_per_hour);
 };
 
 } // namespace gr::kernelsense

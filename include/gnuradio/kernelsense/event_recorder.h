@@ -8,10 +8,11 @@
 namespace gr::kernelsense {
 
 /*!
- * \brief Saves the samples around each event or change on "in" as a SigMF pair.
+ * \brief Saves the samples around each event, change or transmission on "in" as a SigMF pair.
  *
  * It replaces no file. Of an event that began before the samples that it holds, it saves the
- * oldest that it has, and says so on "status".
+ * oldest that it has, and says so on "status". Of a transmission that is too long for them, it
+ * saves the start.
  */
 class event_recorder : virtual public gr::sync_block
 {

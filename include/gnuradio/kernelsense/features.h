@@ -34,6 +34,8 @@ struct template_header {
     double sample_rate = 0;
     std::optional<double> center_frequency;
     std::uint64_t samples_learned = 0;
+    std::optional<double>
+        burst; //!< s: how long its transmissions last, if they were seen to end
     bool frequency_agile = false; //!< it may be anywhere in the band, as a microphone may
 };
 

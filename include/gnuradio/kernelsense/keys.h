@@ -2,13 +2,14 @@
 
 #include <gnuradio/kernelsense/change_detection.h>
 #include <gnuradio/kernelsense/decision.h>
+#include <gnuradio/kernelsense/scanning.h>
 
 #include <pmt/pmt.h>
 
 // The one vocabulary of messages, tags and JSON lines. Messages are PDUs with these keys in
 // their metadata. A number that is not known is NaN in a PDU, and null in JSON.
 //
-// The fields of a result are listed with its struct, in decision.h and change_detection.h.
+// The fields of a result are listed with its struct, as in decision.h.
 // These are the other keys, each with its PMT type and its meaning.
 // clang-format off
 #define KERNELSENSE_OTHER_KEYS(X) \
@@ -19,6 +20,8 @@
     X(sensors, "uint64", "how many sensors a fused decision rests on") \
     X(event, "symbol", "on or off") \
     X(error, "symbol", "why a request was refused, or a file could not be written") \
+    X(burst, "bool", "tag: true on the first sample that the gate passes of an event, and false on the last") \
+    X(opened_by, "dict", "tag: the metadata of the event that opened the gate") \
     X(frame_hop, "uint64", "tag: samples between the starts of frames") \
     X(raw_tag, "tuple", "tag: (index in the raw stream, key, value) of a radio's tag") \
     X(rx_time, "tuple", "tag: (uint64 seconds, double fraction), as UHD sends it") \
@@ -31,6 +34,7 @@
     KERNELSENSE_DECISION_FIELDS(X) \
     KERNELSENSE_CHANGE_FIELDS(X, KERNELSENSE_IGNORED) \
     KERNELSENSE_BAND_FIELDS(X) \
+    KERNELSENSE_TRANSMISSION_FIELDS(X, KERNELSENSE_IGNORED) \
     KERNELSENSE_COUNTER_FIELDS(X)
 // clang-format on
 

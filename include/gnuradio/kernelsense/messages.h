@@ -9,6 +9,7 @@ namespace gr::kernelsense {
 
 pmt::pmt_t to_pdu(const decision& d);
 pmt::pmt_t to_pdu(const change_event& event);
+pmt::pmt_t to_pdu(const transmission& found);
 pmt::pmt_t to_pdu(const sensing_counters& counters);
 //! The template's file, as the bytes of a PDU.
 pmt::pmt_t to_pdu(const signal_template& t);

@@ -44,6 +44,8 @@ public:
 //! The most noise that a calibration reads, unless that is under `least_noise_windows`.
 constexpr std::size_t most_noise_samples = std::size_t{ 1 } << 24;
 constexpr std::size_t least_noise_windows = 8;
+constexpr std::size_t least_default_window =
+    2048; //!< a slow stream still needs bins to compare
 constexpr std::size_t longest_window = std::size_t{ 1 } << 24;
 
 //! A `calibration_effort` for one of many thresholds, whose errors average out.
@@ -51,9 +53,10 @@ constexpr double effort_for_one_of_many = 0.15;
 
 struct sensing_settings {
     double sample_rate = 0;
-    //! Samples. 0 means about 4 ms and at least 2,048, or as long as a template's symbols need.
+    //! Samples. 0 means about 4 ms and at least 2,048, or what suits a template's symbols and
+    //! bursts.
     std::size_t window = 0;
-    //! Samples in the whole input, if that is known. A default window is lengthened no further.
+    //! Samples in the whole input, if that is known. A default window fits in it.
     std::optional<std::size_t> input_size{};
     double pfa = default_pfa;
     //! Hz of carrier offset searched each way. The default is 25 kHz or 2% of the rate,

@@ -58,6 +58,15 @@ auto released(Work work)
     return work();
 }
 
+//! Runs `work` likewise on a list that it adds results to, and returns them.
+template <class Result, class Work>
+std::vector<Result> results_of(Work work)
+{
+    std::vector<Result> results;
+    released([&] { work(results); });
+    return results;
+}
+
 //! Makes a list of a result's fields into their names.
 #define KERNELSENSE_NAME(name, ...) #name,
 
@@ -66,6 +75,7 @@ void bind_kernels(py::module& m);
 void bind_templates(py::module& m);
 void bind_sensing(py::module& m);
 void bind_change(py::module& m);
+void bind_scanning(py::module& m);
 void bind_segmentation(py::module& m);
 void bind_blocks(py::module& m);
 void bind_survey(py::module& m);

@@ -8,15 +8,6 @@
 namespace gr::kernelsense {
 namespace {
 
-//! Runs `work` on a list that it adds events to, and returns them.
-template <class Work>
-std::vector<change_event> events_of(Work work)
-{
-    std::vector<change_event> events;
-    released([&] { work(events); });
-    return events;
-}
-
 void bind_tests(py::module& m)
 {
     auto bound = settings_class<test_options>(m, "TestOptions")
@@ -76,7 +67,8 @@ void bind_change(py::module& m)
         .def("push",
              [](sliding_detector& self, const py::array& vectors) {
                  return with_rows(vectors, [&](auto rows) {
-                     return events_of([&](auto& events) { self.push(rows, events); });
+                     return results_of<change_event>(
+                         [&](auto& events) { self.push(rows, events); });
                  });
              })
         .def("watched", &sliding_detector::watched)
@@ -98,12 +90,12 @@ void bind_change(py::module& m)
         .def("mark", &spectrum_monitor::mark)
         .def("push",
              [](spectrum_monitor& self, const py::array& samples) {
-                 return events_of([&, view = samples_of(samples)](auto& events) {
+                 return results_of<change_event>([&, view = samples_of(samples)](auto& events) {
                      self.push(view, events);
                  });
              })
         .def("finish", [](spectrum_monitor& self) {
-            return events_of([&](auto& events) { self.finish(events); });
+            return results_of<change_event>([&](auto& events) { self.finish(events); });
         });
 
     m.def("power_spectra", [](const py::array& samples, std::size_t bins, std::size_t average) {

@@ -2,11 +2,12 @@
 #include "arrays.h"
 
 #include <gnuradio/kernelsense/change_detector.h>
-#include <gnuradio/kernelsense/event_merger.h>
 #include <gnuradio/kernelsense/event_recorder.h>
 #include <gnuradio/kernelsense/fusion.h>
+#include <gnuradio/kernelsense/gate.h>
 #include <gnuradio/kernelsense/json_logger.h>
 #include <gnuradio/kernelsense/radio_scene.h>
+#include <gnuradio/kernelsense/scanning.h>
 #include <gnuradio/kernelsense/segmentation.h>
 #include <gnuradio/kernelsense/spectral_features.h>
 #include <gnuradio/kernelsense/survey.h>
@@ -30,7 +31,10 @@ void bind_defaults(py::module& m)
                              "average"_a = spectral_features::default_average),
         "change_detector"_a = group("sample_rate"_a = change_detector::default_sample_rate),
         "logger"_a = group("producers"_a = json_logger::default_producers),
-        "merger"_a = group("confirm"_a = event_merger::default_confirm),
+        "merger"_a = group("false_alarms_per_hour"_a = default_false_alarms_per_hour),
+        "scan"_a = scan_settings(),
+        "gate"_a = group("before"_a = gate_block::default_before,
+                         "after"_a = gate_block::default_after),
         "fusion"_a = group("pfa"_a = default_pfa, "patience"_a = fusion::default_patience,
                            "slot"_a = fusion::default_slot),
         "recorder"_a = group("before"_a = event_recorder::default_before,

@@ -23,6 +23,7 @@ PYBIND11_MODULE(kernelsense_python, m)
     bind_templates(m);
     bind_sensing(m);
     bind_change(m);
+    bind_scanning(m);
     bind_segmentation(m);
     bind_blocks(m);
     bind_survey(m);

@@ -1,4 +1,5 @@
 #include "arrays.h"
+#include "base/date.h"
 #include "base/output_file.h"
 
 #include <pybind11/functional.h>
@@ -18,6 +19,9 @@ void bind_outputs(py::module& m)
         .def("commit_with", &draft_file::commit_with)
         .def("discard", &draft_file::discard);
     m.def("head_of", [](const path& file) { return py::bytes(head_of(file)); });
+    m.def("date_of", [](double time) {
+        return is_date(time) ? std::optional(date_of(time)) : std::nullopt;
+    });
     m.def("append_lines", append_lines, unlocked());
 }
 

@@ -1,3 +1,4 @@
+#include "events/event_test.h"
 #include "noise/overload.h"
 #include "settings.h"
 
@@ -118,6 +119,17 @@ void bind_sensing(py::module& m)
         .def("json_lines", &decision_batch::json_lines)
         .def("append", [](decision_batch& self, const pmt::pmt_t& pdu) {
             self.decisions.push_back(decision_from(pdu));
+        });
+    py::class_<event_test>(m, "EventTest")
+        .def(py::init<double>(), "false_alarms_per_hour"_a)
+        .def("starts_in", [](event_test& self, const decision_batch& batch) {
+            decision_batch starts;
+            for (const decision& d : batch.decisions) {
+                if (const std::optional<decision> event = self.take(d); event && self.is_on()) {
+                    starts.decisions.push_back(*event);
+                }
+            }
+            return starts;
         });
     py::class_<stream_sensor>(m, "StreamSensor")
         .def(py::init([](std::vector<signal_template> templates, noise_source noise,

@@ -70,8 +70,10 @@ void bind_survey(py::module& m)
              unlocked());
 
     block_class<event_merger>(m, "event_merger",
-                              "Turns decisions on \"in\" into on and off events on \"events\".")
-        .def(py::init(&event_merger::make), "confirm"_a = event_merger::default_confirm);
+                              "Turns decisions on \"in\" into on and off events on \"events\", "
+                              "by a sequential test, or else after `confirm` windows in a row.")
+        .def(py::init(&event_merger::make), "confirm"_a = py::none(), py::kw_only(),
+             "false_alarms_per_hour"_a = default_false_alarms_per_hour);
     block_class<fusion>(
         m, "fusion",
         "Combines the decisions on \"in0\", \"in1\" and so on, by time and channel.")

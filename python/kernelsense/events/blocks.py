@@ -1,11 +1,11 @@
-"""The JSON Logger and the Event Recorder."""
+"""The JSON Logger, the Event Recorder and the Gate."""
 
 from __future__ import annotations
 
 from typing import ClassVar
 
 from .. import kernelsense_python as native
-from ..base.arguments import PathLike, number, whole
+from ..base.arguments import PathLike, as_text, number, whole
 from ..kernelsense_python import DEFAULT
 
 
@@ -45,7 +45,7 @@ class _Recorder(native.event_recorder):
 
 
 class event_recorder_c(_Recorder):
-    """Saves `before` and `after` seconds around each event on "in" as SigMF, at most `most`
+    """Saves `before` and `after` seconds around each event or transmission on "in" as SigMF, at most `most`
     times.
     """
 
@@ -54,4 +54,38 @@ class event_recorder_c(_Recorder):
 
 class event_recorder_f(_Recorder):
     __doc__ = event_recorder_c.__doc__
+    iq = False
+
+
+class _Gate(native.gate):
+    iq: ClassVar[bool]
+
+    def __init__(
+        self,
+        sample_rate: float,
+        *,
+        before: float = DEFAULT.gate.before,
+        after: float = DEFAULT.gate.after,
+        match: str = "",
+    ) -> None:
+        native.gate.__init__(
+            self,
+            iq=self.iq,
+            sample_rate=number(sample_rate, "sample_rate"),
+            before=number(before, "before"),
+            after=number(after, "after"),
+            match=as_text(match),
+        )
+
+
+class gate_c(_Gate):
+    """Passes only the samples of each event or transmission on "in", with `before` and `after`
+    seconds around it, and a `burst` tag at each end. With `match`, only those of that name.
+    """
+
+    iq = True
+
+
+class gate_f(_Gate):
+    __doc__ = gate_c.__doc__
     iq = False

@@ -1,0 +1,1 @@
+"""Listing everything that is on the air."""
