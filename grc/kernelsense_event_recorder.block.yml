@@ -29,6 +29,6 @@ templates:
     kernelsense.event_recorder_${type.suffix}(${folder}, ${sample_rate}, before=${before},
         after=${after}, most=${most})
 documentation: |-
-  Saves the samples around each event or change as a SigMF pair. Feed it the stream that the
-  sensor or monitor sees. It replaces no file.
+  Saves the samples around each event, change or transmission as a SigMF pair. Feed it the
+  stream that the sensor, monitor or scanner sees. It replaces no file.
 file_format: 1

@@ -25,9 +25,9 @@ OPTIONS = {
     "template_learner_c": ks.learn,
     "recording_source": ks.read_recording,
 }
-FUSION = DEFAULT.fusion
+FUSION, MERGER = DEFAULT.fusion, DEFAULT.merger
 BOUND_IN_CPP = {
-    "event_merger": lambda confirm=DEFAULT.merger.confirm: None,
+    "event_merger": lambda confirm=None, false_alarms_per_hour=MERGER.false_alarms_per_hour: None,
     "fusion": lambda sensors, pfa=FUSION.pfa, patience=FUSION.patience, slot=FUSION.slot: None,
 }
 # What GRC must spell out, or says in other units.

@@ -49,6 +49,12 @@ def test_changes_simulated(tmp_path):
     )
 
 
+def test_scan_simulated(tmp_path):
+    ended = [t for t in output_of("scan_simulated", tmp_path) if not t["ongoing"]]
+    microphones = sorted((t["time"], t["duration"]) for t in ended if t["bandwidth"] > 2e4)
+    assert sum(microphones, ()) == pytest.approx((0.5, 0.5, 0.75, 0.75, 1.5, 0.5), abs=0.01)
+
+
 def test_survey_simulated(tmp_path):
     assert [e["frequency"] for e in output_of("survey_simulated", tmp_path)] == [
         479e6,

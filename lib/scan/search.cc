@@ -28,7 +28,7 @@ void plane_search::take(const outline& found, const open_signal* earlier)
     d_cancel_image(d_plane, d_floor, found);
     patch own = with_skirts(d_plane, found, earlier != nullptr ? &earlier->latest : nullptr);
     const std::vector<burst> bursts = d_measure(own, is_known ? &earlier->band : nullptr);
-    
+
     std::copy_if(bursts.begin(), bursts.end(), std::back_inserter(d_found),
                  [&](const burst& b) { return !is_receivers_own(b); });
     claim(d_plane, d_floor, own);

@@ -273,6 +273,28 @@ def monitor(count: int) -> Peers:
     yield "NumPy", lambda: watch(samples)
 
 
+def bursts(count: int) -> Any:
+    """Noise with a burst of 20 dB, a fiftieth of the band wide, for a tenth of the time."""
+    samples, length = noise(count), 20_000
+    wave = np.fft.ifft(noise(length // 50), length) * (10 * np.sqrt(length))
+    for i, start in enumerate(range(0, count - length, 10 * length)):
+        samples[start : start + length] += wave * np.exp(2j * (i % 3) * np.arange(length))
+    return samples
+
+
+def tag_bursts(samples: Any) -> Any:
+    """One size of cell and one threshold, as the usual burst taggers have."""
+    from scipy import ndimage
+
+    spectra = magnitudes(samples, 1024, 1)
+    return ndimage.find_objects(ndimage.label(spectra > 5 * np.median(spectra[:256], axis=0))[0])
+
+
+def scan(count: int, has_bursts: bool) -> Peers:
+    samples = bursts(count) if has_bursts else noise(count)
+    yield "SciPy", lambda: tag_bursts(samples)
+
+
 def segment(count: int, dims: int, cuts: int | None) -> Peers:
     import ruptures
 
@@ -298,6 +320,7 @@ def on_file(count: int, path: str, work: str, window: int = 1 << 18) -> Peers:
         "read": lambda x: x,
         "sense": lambda x: score(x[None]),
         "changes": watch,
+        "scan": tag_bursts,
     }
     yield "NumPy", lambda: sum(len(jobs[work](x)) for x in decoded(path, count, window))
 

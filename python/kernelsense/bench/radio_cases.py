@@ -16,12 +16,14 @@ from ..features.blocks import spectral_features_c
 from ..features.radio import spectral_features
 from ..kernelsense_python import Kernel, Template
 from ..recordings.opening import read_recording
+from ..scanning.blocks import scanner_c
+from ..scanning.scanner import scan
 from ..sensing.blocks import framer_c, sensor_c, sensor_f
 from ..sensing.sensor import Sensor
 from ..templates.learning import learn
 from . import stock
 from .case import Case, Command, Flowgraph, Needs, calling
-from .peers import noise
+from .peers import bursts, noise
 
 RATE = waveforms.ATSC_RATE
 KERNELS = {"2": Kernel.polynomial(2), "3": Kernel.polynomial(3), "gaussian": Kernel.gaussian(8)}
@@ -198,6 +200,26 @@ def features() -> Iterator[Case]:
     )
 
 
+def scanning() -> Iterator[Case]:
+    def case(name: str, samples: Any) -> Case:
+        return Case(
+            f"scanner, {name}",
+            "MS/s",
+            16_000_000,
+            {
+                "Python": calling(scan, lambda size: [samples(size), 1e7]),
+                "block": lambda size: Flowgraph(
+                    samples(size), scanner_c(1e7), port="transmissions"
+                ),
+            },
+            ["scan", samples is bursts],
+            needs=lambda size: Needs(transform=(1024, True), bytes=8),
+        )
+
+    yield case("noise", noise)
+    yield case("bursts", bursts)
+
+
 def on_files(folder: str) -> Iterator[Case]:
     size = 200_000_000
 
@@ -228,6 +250,7 @@ def on_files(folder: str) -> Iterator[Case]:
         ("reading", "Python", read, ["read"], None),
         ("spectral", "command", sense, ["sense", 43008], (43008, True)),
         ("monitor", "command", command("changes", "--plot", ""), ["changes"], (128, True)),
+        ("scanner", "command", command("scan", "--plot", ""), ["scan"], (1024, True)),
         ("segment", "command", command("segment", "--plot", ""), None, (16, True)),
     ):
         needs = functools.partial(lambda fft, count: Needs(transform=fft, bytes=2), transform)
@@ -238,7 +261,7 @@ def on_files(folder: str) -> Iterator[Case]:
 
 
 def cases(folder: str) -> Iterator[Case]:
-    yield from (*detectors(), *standards(), *features(), *on_files(folder))
+    yield from (*detectors(), *standards(), *features(), *scanning(), *on_files(folder))
     report = ["--report", os.path.join(folder, "survey.html")]
     yield Case(
         "survey of 5 channels, sweeps",

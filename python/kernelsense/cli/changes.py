@@ -129,8 +129,13 @@ def show(args: argparse.Namespace, table: Table, events: Iterable[Event]) -> Non
 
 
 def as_annotation(event: Event) -> dict[str, Any]:
+    bands = event.get("bands")
     return annotation(
-        event["index"], event["detected_at"] + 1 - event["index"], "change", in_words(event)
+        event["index"],
+        event["detected_at"] + 1 - event["index"],
+        "change",
+        in_words(event),
+        (bands[0]["low"], bands[0]["high"]) if bands else None,
     )
 
 

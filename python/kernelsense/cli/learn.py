@@ -7,6 +7,8 @@ from typing import Any
 
 from ..base.outputs import Outputs
 from ..kernelsense_python import DEFAULT, Kernel, Template
+from ..scanning.emitters import emitter_part
+from ..scanning.scanner import scan
 from ..templates.learning import learn
 from .info import describe_template, print_facts
 from .inputs import add_recording_options, files_in, is_batch, open_input, refuse_unused, run_batch
@@ -60,8 +62,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--method", choices=METHODS, default=DEFAULT.learning.method, help="(default: %(default)s)"
     )
     parser.add_argument("--name", help="what decisions call it (default: the template file's name)")
-    parser.add_argument(
+    part = parser.add_mutually_exclusive_group()
+    part.add_argument(
         "--span", metavar="START:END", help="learn only from this time, such as 200ms:1.5s"
+    )
+    part.add_argument(
+        "--emitter", type=int, metavar="N", help="learn only what `scan` lists under this number"
     )
     add_band_option(parser, "learn only from this part")
     add_kernel_options(parser, "polynomial; for --method kftm")
@@ -99,6 +105,14 @@ def claim_templates(args: argparse.Namespace) -> None:
 def learn_file(args: argparse.Namespace, path: str) -> dict[str, Any]:
     output, recording = output_for(args, path), open_input(args, path)
     recording = span_of(recording, args.span, "--span") if args.span else recording
+    band = from_centre(args.band, recording.sample_rate, recording.center_frequency)
+    if args.emitter is not None:
+        if recording.count is None:
+            raise ValueError("--emitter needs a file, not a pipe")
+        with progress(recording):
+            found = scan(recording)
+        recording, own_band = emitter_part(recording, found, args.emitter)
+        band = band or own_band
     with progress(recording):
         template = learn(
             recording,
@@ -107,7 +121,7 @@ def learn_file(args: argparse.Namespace, path: str) -> dict[str, Any]:
             centered=args.centered,
             frame=args.frame,
             hop=args.hop,
-            band=from_centre(args.band, recording.sample_rate, recording.center_frequency),
+            band=band,
             name=args.name or pathlib.Path(output).stem,
         )
     template.save(output)
@@ -119,6 +133,8 @@ def run(args: argparse.Namespace) -> int:
         refuse_unused(
             args, "the other methods", centered=False, frame=DEFAULT.learning.frame, hop=None
         )
+    if is_batch(args):
+        refuse_unused(args, "one recording", emitter=None)
     claim_templates(args)
     if is_batch(args):
         return run_batch(

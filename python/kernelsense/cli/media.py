@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import os
 import re
-from typing import Any, Sequence
+from typing import Any, NamedTuple, Sequence
 
 import numpy as np
 
@@ -25,6 +25,13 @@ from .output import note, progress
 
 VIDEO = ("mp4", "m4v", "avi", "mkv", "mov", "webm", "mpg", "mpeg", "ts", "ogv", "wmv")
 TABLES = ("csv", "tsv", "txt", "tab")
+
+
+class FrequencyAxis(NamedTuple):
+    low: float  # Hz
+    high: float
+    unit: float
+    label: str
 
 
 def add_media_options(parser: argparse.ArgumentParser, plot: str) -> None:
@@ -123,15 +130,18 @@ def place_of(features: Features, index: int) -> dict[str, Any]:
     )
 
 
-def frequency_axis(recording: Recording, spectra: Features) -> tuple[float, float, str]:
-    tunings = {recording.center_frequency, *(m.frequency for m in recording.marks)} - {None}
-    is_retuned = len(tunings) > 1
-    middle, half = 0 if is_retuned else recording.center_frequency or 0, recording.sample_rate / 2
+def is_retuned(recording: Recording) -> bool:
+    return len({recording.center_frequency, *(m.frequency for m in recording.marks)} - {None}) > 1
+
+
+def frequency_axis(recording: Recording, spectra: Features) -> FrequencyAxis:
+    middle = 0 if is_retuned(recording) else recording.center_frequency or 0
+    half = recording.sample_rate / 2
     unit, name = (1e6, "MHz") if middle + half >= 1e6 else (1e3, "kHz")
     low, high = middle - half * recording.iq, middle + half
     half_bin = (high - low) / spectra.vectors.shape[1] / 2  # the first is centred on `low`
-    label = f"{name} from each tuning" if is_retuned else name
-    return (low - half_bin) / unit, (high - half_bin) / unit, label
+    label = f"{name} from each tuning" if is_retuned(recording) else name
+    return FrequencyAxis(low - half_bin, high - half_bin, unit, label)
 
 
 def unjudged_in(features: Features) -> Array:
@@ -143,7 +153,7 @@ def plot_features(
     args: argparse.Namespace,
     features: Features,
     indices: Sequence[float],
-    rows: tuple[float, float, str] | None = None,
+    rows: FrequencyAxis | None = None,
 ) -> None:
     if args.plot:
         rate = features.rate or 1
@@ -156,6 +166,6 @@ def plot_features(
             extent,
             [features.place(i) / rate for i in indices],
             "seconds" if features.rate else "row",
-            rows,
+            (rows.low / rows.unit, rows.high / rows.unit, rows.label) if rows else None,
         )
         note(f"Plot: {args.plot}")

@@ -8,7 +8,7 @@ import math
 import os
 import select
 import sys
-from typing import Any, Callable, Iterator, Mapping
+from typing import Any, Callable, Iterable, Iterator, Mapping
 
 from .. import kernelsense_python as native
 from ..recordings.recording import Recording
@@ -79,6 +79,10 @@ def is_missing(value: Any) -> bool:
     return value is None or (isinstance(value, float) and not math.isfinite(value))
 
 
+def _json_line(values: Mapping[str, Any]) -> str:
+    return json.dumps({key: None if is_missing(value) else value for key, value in values.items()})
+
+
 class Table:
     """Rows as JSON Lines, or aligned under a heading. Columns map a key to a format such as
     ">9.3f".
@@ -90,18 +94,14 @@ class Table:
         self._started = False
 
     def row(self, values: Mapping[str, Any]) -> None:
-        if self._as_json:
-            emit(
-                json.dumps(
-                    {key: None if is_missing(value) else value for key, value in values.items()}
-                )
-                + "\n"
-            )
-            return
-        if not self._started:
+        self.rows([values])
+
+    def rows(self, rows: Iterable[Mapping[str, Any]]) -> None:
+        lines = list(map(_json_line if self._as_json else self.line, rows))
+        if lines and not (self._as_json or self._started):
             self._started = True
-            emit(self.heading() + "\n")
-        emit(self.line(values) + "\n")
+            lines.insert(0, self.heading())
+        emit("".join(line + "\n" for line in lines))
 
     def heading(self) -> str:
         return self.line({key: key for key in self._columns})

@@ -38,6 +38,7 @@ RUN_COLUMNS = {
     "state": "<8",
     "p_value": ">9.2g",
     "snr_db": ">7.1f",
+    "carrier": ">12.0f",
     "note": "",
 }
 
@@ -225,9 +226,15 @@ def sense_many(args: argparse.Namespace) -> int:
 
 
 def report(
-    args: argparse.Namespace, batches: Iterable[native.DecisionBatch], findings: Findings
+    args: argparse.Namespace,
+    batches: Iterable[native.DecisionBatch],
+    findings: Findings,
+    is_live: bool,
 ) -> None:
-    """Prints every decision as JSON, or each run of one state as a row."""
+    """Prints every decision as JSON, or each run of one state as a row.
+
+    A row comes when its run has ended, so a live stream also has one as each event starts.
+    """
     table, merger, counts = Table(RUN_COLUMNS, False), RunMerger(), collections.Counter[str]()
     depths = collections.Counter[float]()  # of `absent` windows, to a tenth of a decibel
 
@@ -237,12 +244,21 @@ def report(
             findings.judged_until = r.start + r.length
             if args.annotate and r.state != "absent":
                 findings.annotations.append(
-                    annotation(r.start, r.length, r.state, r.reason or r.match)
+                    annotation(r.start, r.length, r.state, r.reason or r.match, r.band())
                 )
         for r in [] if args.json else runs:
             table.row(vars(r) | {"note": r.reason or r.summary()})
             emit("".join(f"{'':16}{printable(line)}\n" for line in r.evidence.split("; ") if line))
 
+    def announce(starts: Decisions) -> None:
+        for i in range(len(starts)):
+            row = {
+                key: getattr(starts, key)[i].item()
+                for key in ("time", "start", "snr_db", "carrier")
+            }
+            table.row(row | {"state": "on", "note": str(starts.match[i])})
+
+    events = native.EventTest(DEFAULT.merger.false_alarms_per_hour)
     overloaded = 0
     try:
         for batch in batches:
@@ -255,6 +271,8 @@ def report(
                     overloaded += int(np.sum(found.clipped > 0))
                 if args.json:
                     emit(batch.json_lines())
+                elif is_live:
+                    announce(Decisions(**events.starts_in(batch).columns()))
     finally:
         show(list(merger.finish()))
     if not args.json:
@@ -274,12 +292,13 @@ def run(args: argparse.Namespace) -> int:
     if (args.annotate and (live or is_batch(args))) or (args.publish and is_batch(args)):
         raise ValueError("--annotate takes one recording, and --publish one recording or a radio")
     if live:
-        report(args, judge_live(args, None), Findings())
+        report(args, judge_live(args, None), Findings(), True)
         return 0
     if is_batch(args):
         return sense_many(args)
     claim_annotations(args, Outputs([*args.recordings, *args.template, args.noise]))
     recording = open_input(args, args.recordings[0])
     with annotating(args.annotate, recording) as findings, progress(recording):
-        report(args, (judge_live if args.publish else judge_file)(args, recording), findings)
+        batches = (judge_live if args.publish else judge_file)(args, recording)
+        report(args, batches, findings, recording.count is None or bool(args.publish))
     return 0

@@ -1,4 +1,4 @@
-"""The picture of a radio stream that `changes` draws."""
+"""The picture of a radio stream that `changes` and `scan` draw."""
 
 from __future__ import annotations
 
@@ -12,10 +12,11 @@ from ..features.vectors import Features
 class Spectrogram:
     """Keeps at most 2,000 columns however long the stream, by averaging neighbours."""
 
-    def __init__(self, iq: bool) -> None:
-        self._frame = 256 if iq else 512
+    def __init__(self, iq: bool, bins: int = 256) -> None:
+        self._bins = bins
+        self._frame = bins if iq else 2 * bins
         self._span = self._frame  # samples in a column
-        self._sums = np.zeros((4096, 257))  # the last of each row counts what is in it
+        self._sums = np.zeros((4096, bins + 1))  # the last of each row counts what is in it
         self._samples = 0
 
     def add(self, chunk: Array) -> None:
@@ -26,7 +27,7 @@ class Spectrogram:
                 2 * self._span,
             )
         step = min(self._span, 1 << 16)
-        spectra = native.power_spectra(chunk, 256, step // self._frame)
+        spectra = native.power_spectra(chunk, self._bins, step // self._frame)
         usable = np.flatnonzero(np.isfinite(spectra[:, 0]))
         np.add.at(
             self._sums,

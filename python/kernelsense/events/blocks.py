@@ -45,8 +45,8 @@ class _Recorder(native.event_recorder):
 
 
 class event_recorder_c(_Recorder):
-    """Saves `before` and `after` seconds around each event or transmission on "in" as SigMF, at most `most`
-    times.
+    """Saves `before` and `after` seconds around each event or transmission on "in" as SigMF, at
+    most `most` times.
     """
 
     iq = True

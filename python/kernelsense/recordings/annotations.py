@@ -7,11 +7,14 @@ import json
 import os
 from typing import Any, Iterable
 
+from .. import kernelsense_python as native
 from ..base.arguments import PathLike
 from ..base.outputs import NEW_FILE, write_file
 from .recording import Recording
 from .sigmf import DATA, META
 from .storage import Encoding
+
+Band = tuple[float, float]
 
 
 def check_annotations(path: PathLike) -> None:
@@ -22,14 +25,29 @@ def check_annotations(path: PathLike) -> None:
         raise ValueError(f"{path} would be taken to describe {data}: choose another name")
 
 
-def annotation(start: int, count: int, label: str, comment: str = "") -> dict[str, Any]:
+def annotation(
+    start: int, count: int, label: str, comment: str = "", band: Band | None = None
+) -> dict[str, Any]:
+    """`band` is absolute if the tuning is known. With none, it is all that was recorded."""
     found = {
         "core:sample_start": int(start),
         "core:sample_count": int(count),
         "core:label": label,
         "core:generator": "gr-kernelsense",
     }
-    return found | ({"core:comment": comment} if comment else {})
+    return found | ({"core:comment": comment} if comment else {}) | (_edges(band) if band else {})
+
+
+def _edges(band: Band) -> dict[str, float]:
+    return {"core:freq_lower_edge": band[0], "core:freq_upper_edge": band[1]}
+
+
+def _placed(found: dict[str, Any], recording: Recording, offset: int) -> dict[str, Any]:
+    """Viewers draw an annotation only if it has both edges."""
+    start, half = found["core:sample_start"], recording.sample_rate / 2
+    tuning = recording.tuning_at(start) or 0
+    whole_band = _edges((tuning - half * recording.iq, tuning + half))
+    return whole_band | found | {"core:sample_start": start + offset}
 
 
 def describe(datatype: str, sample_rate: float, frequency: float | None) -> dict[str, Any]:
@@ -64,6 +82,11 @@ def write_annotations(
     )
     if not recording.metadata and recording.data_offset:
         meta["captures"][0]["core:header_bytes"] = recording.data_offset
+    meta["captures"] = meta["captures"] or [{"core:sample_start": 0}]
+    if recording.center_frequency is not None:  # it may have been given, or be in the file's name
+        meta["captures"][0].setdefault("core:frequency", recording.center_frequency)
+    if recording.started is not None:
+        meta["captures"][0].setdefault("core:datetime", native.date_of(recording.started))
     beside = os.path.dirname(os.path.abspath(path)) == os.path.dirname(
         os.path.abspath(recording.path)
     )
@@ -72,7 +95,7 @@ def write_annotations(
     else:
         meta["global"]["core:metadata_only"] = True
     first = meta["global"].get("core:offset", 0)
-    added = [a | {"core:sample_start": a["core:sample_start"] + first} for a in annotations]
+    added = [_placed(found, recording, first) for found in annotations]
     meta["annotations"] = sorted(
         meta["annotations"] + added, key=lambda a: a.get("core:sample_start", 0)
     )

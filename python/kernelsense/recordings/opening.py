@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import datetime
 import io
 import math
 import os
@@ -104,6 +105,8 @@ def open_recording(
             named_frequency,
         )
         recording.center_frequency = next((f for f in frequencies if f is not None), None)
+        if not any(mark.time for mark in recording.marks):
+            recording.started = _date_in(os.path.basename(path))
         return recording
     except (ValueError, OverflowError) as error:
         raise ValueError(f"{path}: {error}") from None
@@ -169,6 +172,16 @@ def _open_npy(path: str) -> Recording:
     if present < size:
         warn_truncated(path)
     return from_extents(path, Encoding(part, iq), [(offset, min(size, present))])
+
+
+def _date_in(name: str) -> float | None:
+    """Only one that is in UTC, as a Z shows, and as gqrx writes it."""
+    found = re.search(r"(\d{8})[T_](\d{6})Z", name) or re.match(r"gqrx_(\d{8})_(\d{6})_", name)
+    try:
+        started = found and datetime.datetime.strptime(f"{found[1]}{found[2]}Z", "%Y%m%d%H%M%S%z")
+    except ValueError:  # the digits are something else
+        return None
+    return started.timestamp() if started and native.date_of(started.timestamp()) else None
 
 
 def _from_name(name: str) -> tuple[float | None, float | None]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import bisect
 import dataclasses
 import functools
 import math
@@ -50,6 +51,7 @@ class Recording:
     channels: int = 1
     marks: list[Mark] = dataclasses.field(default_factory=list, repr=False)
     path: str = ""
+    started: float | None = None  # seconds since 1970, if the file's name gives its date in UTC
     data_offset: int | None = None  # where the samples begin, if they run on from there
     metadata: dict[str, object] = dataclasses.field(default_factory=dict, repr=False)  # SigMF
     on_read: Callable[[int], object] | None = dataclasses.field(default=None, repr=False)
@@ -58,6 +60,11 @@ class Recording:
     def samples(self) -> Array:
         """All of it, as complex64 or float32."""
         return self.read()
+
+    def tuning_at(self, sample: int) -> float | None:
+        earlier = bisect.bisect_right(self.marks, sample, key=lambda mark: mark.index)
+        known = (self.marks[i].frequency for i in reversed(range(earlier)))
+        return next((f for f in known if f is not None), self.center_frequency)
 
     def chunks(self, start: int = 0, stop: int | None = None, size: int = CHUNK) -> Iterator[Array]:
         end = min(n for n in (stop, self.count, 2**63) if n is not None)
