@@ -263,6 +263,7 @@ from gnuradio import kernelsense as ks
 for name in ("atsc", "lte-1.4", "fm-mic"):
     sent, rate = ks.waveforms.transmission(name)
     ks.sense(sent, name, sample_rate=rate)
+    ks.scan(sent, rate)
 assert float.fromhex("0x1p-1070") * 2 > 0
 """
     subprocess.run([sys.executable, "-c", program], check=True)

@@ -44,8 +44,11 @@ void burst::add(const burst& later)
     pulses += later.pulses - (is_one_pulse ? 1 : 0);
     band.equivalent_width =
         (band.equivalent_width * on + later.band.equivalent_width * later.on) / (on + later.on);
-    on += later.on;
-    flat += later.flat;
+    // Time that they share counts once, since their powers then add up.
+    const double span = std::max(end, later.end) - std::min(start, later.start);
+    const double unshared = std::min(1.0, span / (on + later.on));
+    on = (on + later.on) * unshared;
+    flat = (flat + later.flat) * unshared;
     energy += later.energy;
     evidence += later.evidence;
     start = std::min(start, later.start);

@@ -133,8 +133,7 @@ fingerprint burst_meter::fingerprint_of(const burst& b, span frames)
     const auto samples =
         own.samples.segment(sample_at(b.start), sample_at(b.end) - sample_at(b.start));
     if (samples.size() >= least_embedded) {
-        looks.modulation =
-            modulation_moments(samples).without(std::min(1.0F, 1 / samples.abs2().mean()));
+        looks.modulation = modulation_of(samples);
         looks.octave = std::lround(std::log2(size));
         looks.cells = std::min(looks.cells, looks.width * samples.size() / size);
     }

@@ -9,8 +9,8 @@ namespace gr::kernelsense {
 class burst_meter
 {
 public:
-    burst_meter(const scan_plane& plane, const scan_floor& floor, patience_limits limits)
-        : d_plane(plane), d_floor(floor), d_limits(limits), d_channels(plane, floor)
+    burst_meter(const scan_plane& plane, const scan_floor& floor, channeliser& channels, patience_limits limits)
+        : d_plane(plane), d_floor(floor), d_limits(limits), d_channels(channels)
     {
     }
 
@@ -37,7 +37,7 @@ private:
     const scan_plane& d_plane;
     const scan_floor& d_floor;
     patience_limits d_limits;
-    channeliser d_channels;
+    channeliser& d_channels;
 };
 
 } // namespace gr::kernelsense

@@ -1,7 +1,5 @@
 #include "scan/channel.h"
 
-#include <volk/volk.h>
-
 namespace gr::kernelsense {
 
 index_t power_of_two_from(double least)
@@ -60,9 +58,9 @@ channel channeliser::operator()(span frames, span bins, index_t taper, double le
         const index_t place = m - frames.first;
         trust[place] = row_trust;
         const std::complex<float>* own = d_plane.frame(m) + passed.first;
-        volk_32fc_32f_multiply_32fc(out.data() + made.size - below, own, gains.data(), below);
-        volk_32fc_32f_multiply_32fc(out.data() + first_above, own + below, gains.data() + below,
-                                    count - below);
+        out.tail(below) = complexes::Map(own, below) * gains.head(below);
+        out.segment(first_above, count - below) =
+            complexes::Map(own + below, count - below) * gains.tail(count - below);
         backward.execute();
         if (place > 0) {
             made.samples.segment((place - 1) * hop, hop) += backward.iq_samples().head(hop);

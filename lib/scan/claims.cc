@@ -88,6 +88,14 @@ void add_ceiling(const patch& signal, floats& expected)
     expected.segment(bins.first, bins.size()) += ceiling_of(signal);
 }
 
+void claim(scan_plane& plane, const seed& fleck)
+{
+    const span bins = fleck.area.bins;
+    for (index_t row = fleck.area.rows.first; row < fleck.area.rows.end; ++row) {
+        plane.claim(row).segment(bins.first, bins.size()) *= static_cast<float>(1 + fleck.level);
+    }
+}
+
 void claim(scan_plane& plane, const scan_floor& floor, const patch& signal)
 {
     const span bins = claimed_bins(signal);

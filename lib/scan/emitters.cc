@@ -21,20 +21,20 @@ void at_like_lags(const fingerprint& a, const fingerprint& b, Visit visit)
 //! The squared MMD between the two modulations, over what one device's own would reach.
 double modulation_distance(const fingerprint& a, const fingerprint& b)
 {
-    constexpr double spread = 0.09; // of each value, between one device's messages
-    constexpr double chance = 3;    // times the variance of the estimates
+    constexpr double spread = 0.04; // of each value, between one device's messages
+    constexpr double chance = 2;    // times the variance of the estimates
     if (!a.modulation || !b.modulation) {
         return 0;
     }
-    double squared_mmd = 0;
-    double allowed = 0;
+    double sum = 0;
+    double count = 0;
     at_like_lags(a, b, [&](index_t i, index_t j) {
-        squared_mmd += std::pow(a.modulation->mean[i] - b.modulation->mean[j], 2);
-        allowed += spread * spread +
-                   chance * (a.modulation->variance[i] + b.modulation->variance[j]) +
-                   1 / a.cells + 1 / b.cells;
+        sum += std::pow(a.modulation->mean[i] - b.modulation->mean[j], 2) /
+               (spread * spread +
+                chance * (a.modulation->variance[i] + b.modulation->variance[j]));
+        ++count;
     });
-    return squared_mmd / allowed;
+    return sum / count;
 }
 
 //! Under one if they may be of one device.
@@ -68,12 +68,11 @@ void take_in(fingerprint& mean, const fingerprint& more)
     if (mean.modulation && more.modulation) {
         at_like_lags(mean, more, [&](index_t i, index_t j) {
             auto& own = *mean.modulation;
-            const double total = own.variance[i] + more.modulation->variance[j] +
-                                 1 / more.cells + 1 / mean.cells;
-            const double gain =
-                std::max(least_weight, (own.variance[i] + 1 / mean.cells) / total);
-            own.mean[i] += static_cast<float>(gain * (more.modulation->mean[j] - own.mean[i]));
-            own.variance[i] *= static_cast<float>(1 - gain);
+            const float added = more.modulation->variance[j];
+            const float gain =
+                std::max<float>(least_weight, own.variance[i] / (own.variance[i] + added));
+            own.mean[i] += gain * (more.modulation->mean[j] - own.mean[i]);
+            own.variance[i] = (1 - gain) * (1 - gain) * own.variance[i] + gain * gain * added;
         });
     } else if (more.modulation) {
         mean.modulation = more.modulation;
@@ -82,6 +81,32 @@ void take_in(fingerprint& mean, const fingerprint& more)
 }
 
 } // namespace
+
+std::optional<modulation_moments::estimate> modulation_of(const Eigen::Ref<const complexes>& x)
+{
+    constexpr index_t pieces = 4;
+    constexpr float least_samples = 12; // that one independent value of a piece may take up
+    const auto estimate = [](const Eigen::Ref<const complexes>& some) {
+        return some.size() < least_embedded
+                   ? std::nullopt
+                   : modulation_moments(some).without(std::min(1.0F, 1 / some.abs2().mean()));
+    };
+    std::optional<modulation_moments::estimate> whole = estimate(x);
+    if (!whole) {
+        return {};
+    }
+    // The pieces' scatter shows how much the whole's values owe to chance.
+    const index_t each = x.size() / pieces;
+    embedding scatter = embedding::Zero();
+    for (index_t i = 0; i < pieces; ++i) {
+        const auto piece = estimate(x.segment(i * each, each));
+        scatter += piece ? embedding((piece->mean - whole->mean).square())
+                         : embedding::Constant(least_samples / each);
+    }
+    scatter /= pieces * (pieces - 1);
+    whole->variance = whole->variance.max((scatter + scatter.mean()) / 2) + least_float;
+    return whole;
+}
 
 std::uint64_t emitter_list::identify(const fingerprint& looks)
 {

@@ -16,6 +16,9 @@ struct fingerprint {
     double pulse = 0;   //!< rows: the length of the longest, if it is keyed
 };
 
+//! Of samples whose noise has a power of one. Its variance takes in that of the message.
+std::optional<modulation_moments::estimate> modulation_of(const Eigen::Ref<const complexes>& x);
+
 //! Groups transmissions as they come, by their distance from the mean of each group so far.
 class emitter_list
 {

@@ -1,5 +1,7 @@
 #include "scan/outline.h"
 
+#include "scan/partners.h"
+
 namespace gr::kernelsense {
 namespace {
 
@@ -93,6 +95,8 @@ auto row_scorer(const scan_plane& plane, const outline& o)
     };
 }
 
+
+
 } // namespace
 
 bin_profile::bin_profile(const scan_plane& plane, span rows, double level)
@@ -121,7 +125,7 @@ excess bin_profile::over(span bins)
     return all;
 }
 
-outline outline_from(const scan_plane& plane, const seed& start)
+std::optional<outline> outline_from(const scan_plane& plane, channeliser& channels, const seed& start)
 {
     constexpr int most_rounds = 4;
     outline o{ start.area, start.level };
@@ -134,6 +138,21 @@ outline outline_from(const scan_plane& plane, const seed& start)
         if (round > 0 && o.core.rows.first == before.first && o.core.rows.end == before.end) {
             break;
         }
+    }
+    if (o.level <= faintest) {
+        return {};
+    }
+    for (int round = 0; round < most_rounds; ++round) {
+        const span wider = with_partners(plane, channels, o.core);
+        if (wider.size() == o.core.bins.size()) {
+            break;
+        }
+        o.core.bins = wider;
+        o.has_partners = true;
+        remeasure(plane, o);
+        std::tie(o.core.rows, o.is_open) =
+            extent(o.core.rows, plane.rows(), row_scorer(plane, o));
+        remeasure(plane, o);
     }
     return o;
 }
@@ -148,7 +167,7 @@ outline continuation_of(const scan_plane& plane, const outline& earlier)
     const growth more = grow(first, 1, plane.rows(), row_scorer(plane, o));
     o.core.rows = { first, first + more.places };
     o.is_open = more.is_open && first == earlier.core.rows.end;
-    if (more.places >= least_rows) {
+    if (more.places >= least_rows && !o.has_partners) {
         const excess found = plane.excess_in(o.core, o.level);
         if (found.weight * likelihood_ratio(o.level)(found.mean()) > ample) {
             fit_bins(plane, o);

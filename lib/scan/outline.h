@@ -1,5 +1,6 @@
 #pragma once
 
+#include "scan/channel.h"
 #include "scan/ladder.h"
 
 namespace gr::kernelsense {
@@ -62,10 +63,12 @@ struct outline {
     double level = 0;       //!< its mean excess
     bool is_open = false;   //!< it may go on beyond the last row
     bool continues = false; //!< one that was open
+    bool has_partners = false; //!< its core takes in several tones, and the gaps between them
 };
 
-//! Grows or trims a seed to the box that is likeliest to be its signal.
-outline outline_from(const scan_plane& plane, const seed& start);
+//! Grows or trims a seed to the box that is likeliest to be its signal. There is none, if the
+//! seed proves to be only a fleck among stronger signals' claims.
+std::optional<outline> outline_from(const scan_plane& plane, channeliser& channels, const seed& start);
 //! Follows an open outline into later rows. They are none if it has not gone on, or not yet.
 outline continuation_of(const scan_plane& plane, const outline& earlier);
 

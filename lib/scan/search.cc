@@ -7,7 +7,7 @@ namespace gr::kernelsense {
 plane_search::plane_search(scan_plane& plane, box_ladder& ladder, index_t floor_patience,
                            patience_limits limits)
     : d_plane(plane), d_ladder(ladder), d_floor(floor_patience),
-      d_measure(plane, d_floor, limits)
+      d_channels(plane, d_floor), d_measure(plane, d_floor, d_channels, limits)
 {
 }
 
@@ -73,7 +73,11 @@ void plane_search::take_seeds(const std::vector<seed>& seeds)
         if (std::none_of(d_taken.begin(), d_taken.end(), overlaps)) {
             if (const auto left = box_ladder::retest(d_plane, s);
                 left && 2 * left->level > s.level) {
-                take(outline_from(d_plane, *left), nullptr);
+                if (const auto found = outline_from(d_plane, d_channels, *left)) {
+                    take(*found, nullptr);
+                } else {
+                    claim(d_plane, *left);
+                }
             }
         }
     }

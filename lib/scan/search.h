@@ -37,6 +37,7 @@ private:
     box_ladder& d_ladder;
     scan_floor d_floor;
     image_canceller d_cancel_image;
+    channeliser d_channels;
     burst_meter d_measure;
     index_t d_whitened = 0;
     index_t d_searched = 0;

@@ -123,7 +123,10 @@ private:
             seek({ rows.first - reach, rows.first - 1 });
         }
         seek({ rows.end + 1, rows.end + reach });
-        d_is_keyed = seek(d_steady) >= most / 2;
+        // Noise alone takes some rows of a faint signal down to nothing.
+        constexpr double plain = 8; // standard errors of a row
+        const double error = excess{ 0, 1.0 * d_own.core.bins.size() }.error();
+        d_is_keyed = d_own.level > plain * error && seek(d_steady) >= most / 2;
     }
 
     //! The widest gap, in bins, that may part two lobes of one signal.

@@ -8,6 +8,12 @@ constexpr double least_band = 2;  // bins: finer differences may be noise
 
 double ratio_of(double a, double b) { return std::max(a, b) / std::min(a, b); }
 
+//! Or less than nothing, by as much as they overlap.
+double gap_between(const occupancy& a, const occupancy& b)
+{
+    return std::max(a.low, b.low) - std::min(a.high, b.high);
+}
+
 //! Whether a brief burst is a piece of another that its outline missed: a part of its ragged
 //! spectrum, or a click or a harmonic of its keying. Either is there at just the same instant.
 bool is_splinter(const burst& part, const burst& whole)
@@ -31,6 +37,50 @@ bool is_splinter(const burst& part, const burst& whole)
              (is_at(whole.start) || is_at(whole.end))));
 }
 
+//! Whether a burst is only what strays from the band of another while that is on: a swing of
+//! its frequency, or skirts that come and go.
+bool is_stray(const burst& part, const burst& whole)
+{
+    constexpr double most_product = 32; // of a swing's length and width
+    constexpr double most_gain = 3;     // of its power, as it is measured
+    constexpr double near = 0.25;       // of the band
+    constexpr double skirt_depth = 1e-3;
+    constexpr double most_spread = 3; // of skirts, over the band
+    if (part.start < whole.start - edge_blur || part.end > whole.end + edge_blur) {
+        return false;
+    }
+    const double apart = gap_between(part.band, whole.band);
+    const bool is_swing =
+        part.start > whole.start && part.end < whole.end && part.longest_pulse * part.band.equivalent_width < most_product &&
+        part.band.equivalent_width < whole.band.width() && part.on < near * whole.on &&
+        part.power() < most_gain * whole.power() && apart < near * whole.band.width() &&
+        (apart > -part.band.width() || part.power() * most_gain > whole.power());
+    const bool is_skirt = part.power() < skirt_depth * whole.power() &&
+                          -2 * apart > whole.band.width() &&
+                          part.band.width() < most_spread * whole.band.width();
+    return is_swing || is_skirt;
+}
+
+//! Whether a carrier has hopped or swept: one burst ends as the next begins, at the same power.
+bool hands_over(const burst& earlier, const burst& next)
+{
+    constexpr double most_step = 3;     // in power
+    constexpr double most_hop = 12;     // widths of a tone
+    constexpr double most_shared = 0.4; // of a sweep's time in one band, with that in the next
+    constexpr double widest_sweep = 32; // bins: a quicker one is outlined whole
+    constexpr double most_skipped = 5;  // bins, which the 99% of two pieces leave between them
+    const double apart = gap_between(earlier.band, next.band);
+    const double gap = next.start - earlier.end;
+    const double tone =
+        std::max(earlier.band.equivalent_width, next.band.equivalent_width) + least_band;
+    const bool hops =
+        gap > -edge_blur && earlier.is_keyed() && next.is_keyed() && apart < most_hop * tone;
+    const bool sweeps =
+        tone < widest_sweep && std::abs(apart) < std::min(most_skipped, tone / 2) && -gap < edge_blur + most_shared * std::min(earlier.on, next.on);
+    return (hops || sweeps) && gap < edge_blur && next.end > earlier.end &&
+           ratio_of(earlier.power(), next.power()) < most_step;
+}
+
 } // namespace
 
 track::track(const burst& first)
@@ -50,14 +100,13 @@ double track::affinity(const burst& next, patience_limits limits) const
     const double patience = std::max(d_whole.patience(limits), next.patience(limits));
     const double fade = std::min(ratio_of(next.power(), d_whole.power()),
                                  ratio_of(next.power(), d_latest.power()));
-    const double apart =
-        std::max(own.low - other.high, other.low - own.high); // or less overlap
+    const double apart = gap_between(own, other);
     const double overlap =
         (least_band - apart) / (std::min(own.width(), other.width()) + least_band);
     const double widening =
         ratio_of(own.equivalent_width + least_band, other.equivalent_width + least_band);
     if (is_splinter(d_whole, next) || is_splinter(next, d_whole) ||
-        is_splinter(next, d_latest)) {
+        is_splinter(next, d_latest) || is_stray(next, d_whole)) {
         return 3;
     }
     if (gap > patience || fade > most_fade) {
@@ -67,24 +116,17 @@ double track::affinity(const burst& next, patience_limits limits) const
         return 1 + 1 / (1 + std::abs(own.body_low + own.body_high - other.body_low -
                                      other.body_high));
     }
-    // A carrier that hops or sweeps: one tone ends as the next begins, at the same power.
-    constexpr double most_step = 3; // in power
-    constexpr double most_hop = 12; // widths of a tone
-    const double tone =
-        std::max(d_latest.band.equivalent_width, other.equivalent_width) + least_band;
-    const bool hands_over = std::abs(next.start - d_whole.end) < edge_blur &&
-                            next.end > d_whole.end && fade < most_step && next.is_keyed() &&
-                            d_latest.is_keyed() && apart < most_hop * tone;
-    return hands_over ? 1 / (2 + std::max(0.0, apart)) : 0;
+    return hands_over(d_latest, next) ? 1 / (2 + std::max(0.0, apart)) : 0;
 }
 
-void track::add(const burst& next)
+void track::add(const track& later)
 {
     constexpr std::size_t most_shares = 32;
-    d_whole.add(next);
-    d_latest = next;
-    d_shares.push_back({ next.band.low, next.band.high, next.energy });
-    if (d_shares.size() > most_shares) {
+    d_whole.add(later.d_whole);
+    d_latest = later.d_whole.end < d_whole.end ? d_latest : later.d_latest;
+    announced = announced ? announced : later.announced;
+    d_shares.insert(d_shares.end(), later.d_shares.begin(), later.d_shares.end());
+    while (d_shares.size() > most_shares) {
         const share last = d_shares.back();
         d_shares.pop_back();
         const auto difference = [&](const share& s) {
@@ -134,9 +176,32 @@ void track_list::add(std::vector<burst> bursts)
             }
         }
         if (best != nullptr) {
-            best->add(next);
+            best->add(track(next));
         } else {
             d_tracks.emplace_back(next);
+        }
+    }
+    if (!bursts.empty()) {
+        join_tracks();
+    }
+}
+
+//! Two tracks may prove to be one only as they grow, as when a sweep has covered its band.
+void track_list::join_tracks()
+{
+    d_tracks.sort(
+        [](const track& a, const track& b) { return a.whole().start < b.whole().start; });
+    for (auto first = d_tracks.begin(); first != d_tracks.end(); ++first) {
+        for (auto later = std::next(first); later != d_tracks.end();) {
+            // Each that was announced must be seen to end.
+            const bool are_one =
+                !(first->announced && later->announced) &&
+                (first->affinity(later->whole(), d_limits) > 0 ||
+                 is_stray(first->whole(), later->whole()));
+            if (are_one) {
+                first->add(*later);
+            }
+            later = are_one ? d_tracks.erase(later) : std::next(later);
         }
     }
 }

@@ -15,7 +15,7 @@ public:
     const burst& whole() const { return d_whole; }
     //! How well a burst would follow on, or zero if it is of another transmission.
     double affinity(const burst& next, patience_limits limits) const;
-    void add(const burst& next);
+    void add(const track& later);
 
     std::optional<transmission> announced; //!< as it was reported while it was on
 
@@ -45,6 +45,8 @@ public:
     std::list<track>& open() { return d_tracks; }
 
 private:
+    void join_tracks();
+
     patience_limits d_limits;
     std::list<track> d_tracks;
 };
