@@ -9,6 +9,12 @@ bool burst::is_keyed() const
     return 2 * flat > on && on / pulses * band.equivalent_width < most_product;
 }
 
+bool burst::is_tone() const
+{
+    constexpr double most_product = 32; // of a pulse's length and width
+    return longest_pulse * band.equivalent_width < most_product;
+}
+
 double burst::blind_time() const
 {
     constexpr double evidence_of_gap = 40; // nats

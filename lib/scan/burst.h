@@ -30,6 +30,8 @@ struct burst {
     double power() const { return energy / on; }
     //! Whether its pulses are bare carrier, and so carry a message only in their timing.
     bool is_keyed() const;
+    //! Whether its pulses are too short for their width to carry a message of their own.
+    bool is_tone() const;
     //! The longest silence that would not end it.
     double patience(patience_limits limits) const;
     //! The silence that could not be told from its being on.

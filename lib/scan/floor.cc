@@ -109,6 +109,12 @@ void scan_floor::smooth()
     d_floor = (held * (1 + caution * (variances / (2 * smoothing_reach + 1)).sqrt()))
                   .cast<float>()
                   .max(least_float);
+    // A stop band has lobes, which would pass for signals.
+    constexpr float deepest_stop_band = 0.01F; // of the usual floor
+    const auto least = static_cast<float>(deepest_stop_band * quantile(d_floor, 0.5));
+    const auto edge = static_cast<index_t>(roll_off_share * bins);
+    d_floor.head(edge) = d_floor.head(edge).max(least);
+    d_floor.tail(edge) = d_floor.tail(edge).max(least);
     d_inverse = d_floor.inverse();
 }
 

@@ -161,6 +161,7 @@ outline continuation_of(const scan_plane& plane, const outline& earlier)
 {
     constexpr double ample = 200; // nats: with less evidence, the earlier band and level stand
     constexpr index_t least_rows = 8; // fewer may be only the splatter of its end
+    constexpr double most_growth = 30; // of its level: more is another signal, on top of it
     outline o = earlier;
     o.continues = true;
     const index_t first = std::max(earlier.core.rows.end, plane.rows().first);
@@ -170,7 +171,9 @@ outline continuation_of(const scan_plane& plane, const outline& earlier)
     if (more.places >= least_rows && !o.has_partners) {
         const excess found = plane.excess_in(o.core, o.level);
         if (found.weight * likelihood_ratio(o.level)(found.mean()) > ample) {
-            fit_bins(plane, o);
+            outline refitted = o;
+            fit_bins(plane, refitted);
+            o = refitted.level < most_growth * o.level ? refitted : o;
         }
     }
     return o;

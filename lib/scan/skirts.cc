@@ -7,6 +7,7 @@ constexpr double visible = 2.5; // standard errors
 constexpr double product_depth =
     3e-3;                         // of the peak: a stronger hump that stands apart is another
 constexpr double skirt_level = 1; // that the cells are weighted for
+constexpr index_t widest_carrier = 4; // bins
 constexpr index_t brief_rows = 4; // so few give a ragged spectrum, whose gaps mean nothing
 
 //! Walks down one signal's skirts, and asks of each rise on the way whether it is its own.
@@ -85,48 +86,52 @@ private:
                                                    : rows;
     }
 
-    bool is_brief() const { return d_steady.size() <= brief_rows && !d_own.continues; }
+    bool is_brief() const { return d_steady.size() <= brief_rows && !d_own.continues && d_own.core.bins.size() > widest_carrier; }
 
     bool is_claimed(span cell, const excess& found) const
     {
         return found.weight < 0.25 * cell.size() * d_steady.size();
     }
 
-    //! Some rows before it, within it and after it, in which it is off.
+    //! Those of some rows in which it is off.
+    std::vector<index_t> off_rows(span rows) const
+    {
+        constexpr double off = 0.05; // of its level
+        std::vector<index_t> found;
+        for (index_t row = std::max(rows.first, d_plane.rows().first);
+             row < std::min(rows.end, d_plane.rows().end); ++row) {
+            const index_t place = row - d_own.margined.first;
+            const double level =
+                place >= 0 && place < d_own.envelope.size()
+                    ? d_own.envelope[place]
+                    : d_plane.excess_in({ { row, row + 1 }, d_own.core.bins }, d_own.level).mean() / d_own.level;
+            if (level < off) {
+                found.push_back(row);
+            }
+        }
+        return found;
+    }
+
+    //! Some rows before it, after it and within it, in which it is off.
     void find_off_rows()
     {
         constexpr index_t farthest = 7;
-        constexpr std::size_t most = 6;
-        constexpr double off = 0.05; // of its level
-        const auto seek = [&](span rows) {
-            std::vector<index_t> found;
-            for (index_t row = std::max(rows.first, d_plane.rows().first);
-                 row < std::min(rows.end, d_plane.rows().end) && found.size() < most; ++row) {
-                const index_t place = row - d_own.margined.first;
-                const bool is_inside = place >= 0 && place < d_own.envelope.size();
-                if ((is_inside
-                         ? d_own.envelope[place]
-                         : d_plane.excess_in({ { row, row + 1 }, d_own.core.bins }, d_own.level)
-                                   .mean() /
-                               d_own.level) < off) {
-                    found.push_back(row);
-                }
-            }
-            if (!found.empty()) {
-                d_off.push_back(found);
-            }
-            return found.size();
-        };
-        const span rows = d_own.core.rows;
-        const index_t reach = std::min(farthest, 2 + rows.size());
-        if (!d_own.continues) {
-            seek({ rows.first - reach, rows.first - 1 });
-        }
-        seek({ rows.end + 1, rows.end + reach });
+        constexpr std::size_t least_gaps = 3;
         // Noise alone takes some rows of a faint signal down to nothing.
         constexpr double plain = 8; // standard errors of a row
+        const span rows = d_own.core.rows;
+        const index_t reach = std::min(farthest, 2 + rows.size());
         const double error = excess{ 0, 1.0 * d_own.core.bins.size() }.error();
-        d_is_keyed = d_own.level > plain * error && seek(d_steady) >= most / 2;
+        for (const auto& [is_sought, some] :
+             { std::pair(!d_own.continues, span{ rows.first - reach, rows.first - 1 }),
+               std::pair(true, span{ rows.end + 1, rows.end + reach }),
+               std::pair(d_own.level > plain * error, d_steady) }) {
+            std::vector<index_t> found = is_sought ? off_rows(some) : std::vector<index_t>();
+            d_is_keyed = found.size() >= least_gaps; // as the last of these finds
+            if (!found.empty()) {
+                d_off.push_back(std::move(found));
+            }
+        }
     }
 
     //! The widest gap, in bins, that may part two lobes of one signal.
@@ -134,7 +139,6 @@ private:
     {
         constexpr index_t of_brief = 96;
         constexpr index_t of_carrier = 24; // which a tone parts from its sidebands
-        constexpr index_t widest_carrier = 4;
         const index_t core = d_own.core.bins.size();
         return is_brief() ? of_brief : (core <= widest_carrier ? of_carrier : 1 + core / 16);
     }
@@ -179,7 +183,11 @@ private:
                    share * level + excess{ 0, 1.0 * cell.size() * rows.size() }.error();
         };
         if (d_is_keyed) {
-            return is_off(d_off.back());
+            excess in_gaps;
+            for (const index_t row : d_off.back()) {
+                in_gaps += d_plane.excess_in({ { row, row + 1 }, cell }, level);
+            }
+            return in_gaps.mean() < share * level + in_gaps.error() && is_off(d_off.back());
         }
         // A short look is exact for a strong hump, and a long one sure for a faint one.
         for (const index_t count :
@@ -225,7 +233,10 @@ private:
         // How deep a valley one signal may have. Edges in common are evidence; with none in
         // view, neighbours look the same.
         const double depth = d_off.size() < 2 ? 1.0 / 30 : 1.0 / 300;
-        const bool is_near = gap <= widest_null();
+        constexpr index_t farthest_lobe = 16; // widths of the core
+        const span core = d_own.core.bins;
+        const index_t away = std::max(cell.first - core.end, core.first - cell.end);
+        const bool is_near = gap <= widest_null() && (is_brief() || away < farthest_lobe * core.size());
         if (d_earlier != nullptr) {
             return d_earlier->band.overlaps(cell) && was_own(cell, level);
         }

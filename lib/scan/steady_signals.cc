@@ -15,7 +15,7 @@ constexpr double beyond_chance = 5; // standard errors
 double most_colour(double distance)
 {
     constexpr double curvature_db = 1500;
-    constexpr double slope_db = 40;
+    constexpr double slope_db = 50;
     return nepers_in_db * std::min(curvature_db * distance * distance, slope_db * distance);
 }
 
@@ -82,6 +82,14 @@ public:
         add_up();
     }
 
+    //! Whether a hump is most of the band, and its skirts run on into the receiver's roll-off.
+    bool is_passband(span hump, index_t side) const
+    {
+        return 2 * hump.size() > size() &&
+               rolls_off_at(foot({ hump.first - side, hump.first }, -side).first) &&
+               rolls_off_at(foot({ hump.end, hump.end + side }, side).end);
+    }
+
 private:
     //! Follows a skirt down, for as long as it falls faster than colour does.
     span foot(span at, index_t step) const
@@ -114,6 +122,40 @@ private:
     doubles d_variances;
 };
 
+//! Whether much of a hump's fall is between half of `reach` and all of it. A resonance has long
+//! skirts, and loses only a third of its height there.
+bool is_compact(const log_spectrum& spectrum, index_t middle, index_t reach)
+{
+    constexpr double least_share = 0.45;
+    constexpr double deviations = 2;
+    constexpr index_t least_reach = 4; // bins: nothing smooth is so narrow
+    if (reach < least_reach) {
+        return true;
+    }
+    const index_t half = reach / 8;
+    const auto around = [&](index_t bin) {
+        bin = std::clamp(bin, half, spectrum.size() - half - 1);
+        return spectrum.over({ bin - half, bin + half + 1 });
+    };
+    double top = around(middle).level;
+    for (index_t bin = middle - reach / 2; bin <= middle + reach / 2; bin += half + 1) {
+        top = std::max(top, around(bin).level);
+    }
+    double fall = 0;
+    double height = 0;
+    double variance = 0;
+    for (const index_t sign : { -1, 1 }) {
+        const auto shoulder = around(middle + sign * (reach / 2));
+        const auto foot = around(middle + sign * (reach + half));
+        const index_t beyond = middle + sign * 2 * reach;
+        const auto margin = static_cast<index_t>(roll_off_share * spectrum.size());
+        fall += shoulder.level - foot.level;
+        variance += shoulder.variance + foot.variance;
+        height += top - std::min(foot.level, around(std::clamp(beyond, margin, spectrum.size() - margin)).level);
+    }
+    return fall - deviations * std::sqrt(variance) > least_share * height;
+}
+
 void cut_humps(log_spectrum& spectrum)
 {
     const double widest = (0.5 - roll_off_share) * spectrum.size();
@@ -130,7 +172,9 @@ void cut_humps(log_spectrum& spectrum)
                            beyond_chance * std::sqrt(top.variance + foot.variance);
             };
             if (stands_above({ hump.first - side, hump.first }) &&
-                stands_above({ hump.end, hump.end + side })) {
+                stands_above({ hump.end, hump.end + side }) &&
+                
+                is_compact(spectrum, middle, reach) && !spectrum.is_passband(hump, side)) {
                 spectrum.cut(hump, side);
             }
         }
@@ -160,7 +204,7 @@ std::vector<sharp_edge> sharp_edges(const log_spectrum& spectrum, index_t side)
         const auto step = step_at(bin);
         const double sign = step.level > 0 ? 1 : -1;
         const double slope =
-            std::max(0.0, sign * (step_at(bin - apart).level + step_at(bin + apart).level) / 2);
+            std::max({ 0.0, sign * step_at(bin - apart).level, sign * step_at(bin + apart).level });
         const double own = sign * step.level - slope;
         if (own < std::max(slope, least_step + beyond_chance * std::sqrt(step.variance))) {
             continue;

@@ -22,6 +22,7 @@ bool is_splinter(const burst& part, const burst& whole)
     constexpr double brief = 4;         // rows
     constexpr double instant = 0.5;     // likewise
     constexpr double most_click = 0.03; // of the energy
+    constexpr double most_harmonic = 0.1; // of the power
     const double length = std::max(part.end - part.start, whole.end - whole.start);
     const double shared = std::min(whole.end, part.end) - std::max(whole.start, part.start);
     const bool overlaps = part.band.low < whole.band.high && whole.band.low < part.band.high;
@@ -31,34 +32,42 @@ bool is_splinter(const burst& part, const burst& whole)
     const bool is_within = part.start > whole.start - instant && part.end < whole.end + instant;
     return part.energy < whole.energy &&
            ((whole.is_keyed() && whole.pulses > 1 && is_within &&
-             part.end - part.start < brief && part.power() < whole.power()) ||
-            (length < brief && 2 * shared > (overlaps ? part.end - part.start : length)) ||
+             part.end - part.start < brief && part.is_tone() && part.power() < most_harmonic * whole.power()) ||
+            (length < brief && overlaps && 2 * shared > part.end - part.start) ||
+            (length < brief && 2 * shared > length &&
+             (length < edge_blur || part.power() < most_harmonic * whole.power())) ||
             (part.energy < most_click * whole.energy &&
              (is_at(whole.start) || is_at(whole.end))));
 }
 
 //! Whether a burst is only what strays from the band of another while that is on: a swing of
-//! its frequency, or skirts that come and go.
+//! its frequency, skirts that come and go, or a sidelobe.
 bool is_stray(const burst& part, const burst& whole)
 {
-    constexpr double most_product = 32; // of a swing's length and width
-    constexpr double most_gain = 3;     // of its power, as it is measured
+        constexpr double most_gain = 3;     // of its power, as it is measured
     constexpr double near = 0.25;       // of the band
     constexpr double skirt_depth = 1e-3;
     constexpr double most_spread = 3; // of skirts, over the band
-    if (part.start < whole.start - edge_blur || part.end > whole.end + edge_blur) {
+    constexpr double sidelobe_depth = 0.05;
+    constexpr double faint_blur = 4; // rows, within which a faint edge is placed
+    if (part.start < whole.start - faint_blur || part.end > whole.end + faint_blur) {
         return false;
     }
     const double apart = gap_between(part.band, whole.band);
     const bool is_swing =
-        part.start > whole.start && part.end < whole.end && part.longest_pulse * part.band.equivalent_width < most_product &&
+        part.start > whole.start && part.end < whole.end && part.is_tone() &&
         part.band.equivalent_width < whole.band.width() && part.on < near * whole.on &&
         part.power() < most_gain * whole.power() && apart < near * whole.band.width() &&
         (apart > -part.band.width() || part.power() * most_gain > whole.power());
     const bool is_skirt = part.power() < skirt_depth * whole.power() &&
                           -2 * apart > whole.band.width() &&
                           part.band.width() < most_spread * whole.band.width();
-    return is_swing || is_skirt;
+    // Edges at the start of the stream are no evidence.
+    const bool is_sidelobe =
+        whole.start > edge_blur && std::abs(part.start - whole.start) < faint_blur &&
+        part.power() < sidelobe_depth * whole.power() && apart < whole.band.width() &&
+        2 * part.band.width() < whole.band.width();
+    return is_swing || is_skirt || is_sidelobe;
 }
 
 //! Whether a carrier has hopped or swept: one burst ends as the next begins, at the same power.
@@ -89,6 +98,11 @@ track::track(const burst& first)
 {
 }
 
+bool track::has_as_part(const burst& other) const
+{
+    return is_splinter(other, d_whole) || is_splinter(other, d_latest) || is_stray(other, d_whole);
+}
+
 double track::affinity(const burst& next, patience_limits limits) const
 {
     constexpr double most_fade = 30;      // as a ratio of powers
@@ -105,8 +119,7 @@ double track::affinity(const burst& next, patience_limits limits) const
         (least_band - apart) / (std::min(own.width(), other.width()) + least_band);
     const double widening =
         ratio_of(own.equivalent_width + least_band, other.equivalent_width + least_band);
-    if (is_splinter(d_whole, next) || is_splinter(next, d_whole) ||
-        is_splinter(next, d_latest) || is_stray(next, d_whole)) {
+    if (is_splinter(d_whole, next) || has_as_part(next)) {
         return 3;
     }
     if (gap > patience || fade > most_fade) {
@@ -122,6 +135,10 @@ double track::affinity(const burst& next, patience_limits limits) const
 void track::add(const track& later)
 {
     constexpr std::size_t most_shares = 32;
+    constexpr double negligible = 0.03; // of the energy
+    if (later.d_whole.energy < negligible * d_whole.energy && !later.announced && has_as_part(later.d_whole)) {
+        return; // so that it does not lead the track astray
+    }
     d_whole.add(later.d_whole);
     d_latest = later.d_whole.end < d_whole.end ? d_latest : later.d_latest;
     announced = announced ? announced : later.announced;

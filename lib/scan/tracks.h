@@ -26,6 +26,8 @@ private:
         double energy;
     };
 
+    //! Whether a burst is only a by-product or a fragment of this transmission.
+    bool has_as_part(const burst& other) const;
     void measure_band();
 
     burst d_whole;
