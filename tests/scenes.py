@@ -114,3 +114,37 @@ def strays(truths, found, rate):
     """What was listed, but is not the best match of any truth."""
     best = {max(found, key=lambda t: truth.overlap(t, rate)) for truth in truths} if found else ()
     return [t for t in found if t not in best]
+
+
+# The frequency, the width and the maker of each device.
+ON_ONE_FREQUENCY = {
+    "fsk and ook": [
+        (0.2, 0.04, lambda n, rng: fsk(n, 50, 1, rng)),
+        (0.2, 0.04, lambda n, rng: ook(n, 50, rng)),
+    ],
+    "two kinds of fsk": [
+        (0.2, 0.05, lambda n, rng: fsk(n, 100, 4, rng)),
+        (0.2, 0.05, lambda n, rng: fsk(n, 40, 1, rng)),
+    ],
+    "psk and noise": [
+        (0.2, 0.05, lambda n, rng: psk(n, 20, rng)),
+        (0.2, 0.05, lambda n, rng: flat_burst(n, 0.05, rng)),
+    ],
+}
+ELSEWHERE = [
+    (-0.1, 0.02, lambda n, rng: psk(n, 50, rng, 2)),
+    (-0.3, 0.1, lambda n, rng: flat_burst(n, 0.1, rng)),
+    (0.35, 0.03, lambda n, rng: fsk(n, 50, 0.5, rng)),
+]
+
+
+def five_devices(count, pair, rng):
+    """They take turns at random, each time at another length, level and tuning error."""
+    devices, truths, waves, start = ON_ONE_FREQUENCY[pair] + ELSEWHERE, [], [], 50_000
+    for device in rng.permutation(np.arange(count) % 5):
+        frequency, width, make = devices[device]
+        length, error = int(rng.integers(12_000, 30_000)), rng.uniform(-5e-4, 5e-4)
+        truths.append(Truth(start, length, frequency + error, width, rng.uniform(12, 35), device))
+        waves.append(make(length, rng))
+        start += length + int(rng.integers(15_000, 30_000))
+    return truths, received(start, truths, rng, waves)

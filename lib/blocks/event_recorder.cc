@@ -53,6 +53,8 @@ private:
         }
     }
 
+    bool acts_on_events() const override { return true; }
+
     //! The end of the stream waits for the last events, which may still be on their way.
     bool is_ready(bool input_has_ended) override
     {

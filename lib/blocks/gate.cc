@@ -53,7 +53,9 @@ public:
         }
         const stream_reader::waiting_items waiting = d_input.waiting();
         const auto count = static_cast<int>(
-            std::min<std::size_t>(available[0], d_input.held() + d_gate.room()));
+            std::min<std::size_t>(std::max(d_input.held(), d_input.keeping_pace(available[0])),
+                                  d_input.held() + d_gate.room()));
+        const bool is_stalled = count == d_input.held();
         keep(d_input.read(input[0], count));
         consume_each(d_input.release(count, count > 0));
 
@@ -64,7 +66,7 @@ public:
             d_gate.release_all();
         }
         const int passed = pass(most, static_cast<float*>(output[0]));
-        if (passed == 0 && has_ended && !is_over) {
+        if (passed == 0 && is_stalled && !is_over) {
             pause();
         }
         return passed == 0 && is_over ? WORK_DONE : passed;

@@ -31,10 +31,7 @@ void stream_block::forecast(int noutput_items, gr_vector_int& required)
 
 bool stream_block::readers_keep_up()
 {
-    // A file could otherwise outrun its events, until the Event Recorder had lost their
-    // samples.
-    constexpr std::uint64_t most_lead = std::uint64_t{ 1 } << 18;
-    if (!d_stream_finished && samples_read() < d_read_when_drained + most_lead) {
+    if (!d_stream_finished && samples_read() < d_read_when_drained + stream_reader::most_lead) {
         return true;
     }
     if (!readers_are_within(0)) {
@@ -57,7 +54,10 @@ void stream_block::take(const stream_chunk& chunk, gr_vector_void_star& output)
 int stream_block::work(int count, gr_vector_const_void_star& input, gr_vector_void_star& output)
 {
     const stream_reader::waiting_items waiting = d_input.waiting();
-    if (!readers_keep_up() || !is_ready(waiting.ended)) {
+    count = acts_on_events() ? d_input.keeping_pace(count)
+                             : std::min(count, stream_reader::most_lead);
+    if (count == 0 || !readers_keep_up() ||
+        !is_ready(waiting.ended && count == waiting.count)) {
         pause_after(d_pauses++);
         return 0;
     }

@@ -33,6 +33,7 @@ protected:
     //! While this is false, the block handles its messages and reads nothing.
     virtual bool is_ready(bool /*input_has_ended*/) { return true; }
     //! Whether it wants no more of the stream.
+    virtual bool acts_on_events() const { return false; }
     virtual bool has_ended() const { return false; }
     //! Called at the end of the stream, but not when a flowgraph is stopped or locked.
     virtual void finish() {}

@@ -1,5 +1,7 @@
 #include "blocks/stream_reader.h"
 
+#include "blocks/mailbox.h"
+
 #include <gnuradio/block_detail.h>
 #include <gnuradio/buffer.h>
 #include <gnuradio/buffer_reader.h>
@@ -22,6 +24,22 @@ std::uint64_t stream_reader::arrived() const { return d_buffer_start + waiting()
 std::size_t stream_reader::item_floats() const
 {
     return d_owner.input_signature()->sizeof_stream_item(0) / sizeof(float);
+}
+
+int stream_reader::keeping_pace(int count) const
+{
+    const gr::buffer_reader_sptr own = d_owner.detail()->input(0);
+    const gr::thread::scoped_lock lock(*own->mutex());
+    std::uint64_t slowest = own->nitems_read();
+    for (std::size_t i = 0; i < own->buffer()->nreaders(); ++i) {
+        gr::buffer_reader* other = own->buffer()->reader(i);
+        const gr::block_sptr block = other->link();
+        if (dynamic_cast<mailbox*>(block.get()) != nullptr && !block->detail()->done()) {
+            slowest = std::min(slowest, other->nitems_read());
+        }
+    }
+    const auto lead = static_cast<std::int64_t>(own->nitems_read() - slowest);
+    return static_cast<int>(std::clamp<std::int64_t>(most_lead - lead, 0, count));
 }
 
 stream_chunk stream_reader::read(const void* input, int count)

@@ -27,6 +27,9 @@ struct stream_chunk {
 class stream_reader
 {
 public:
+    //! Items: a file could otherwise outrun its events, until their samples had been lost.
+    static constexpr int most_lead = 1 << 18;
+
     struct waiting_items {
         int count;
         bool ended; //!< no more will come
@@ -40,6 +43,9 @@ public:
     //! The index of the next item to arrive.
     std::uint64_t arrived() const;
 
+    //! As many of `count` items as leave it within `most_lead` of this module's other blocks on
+    //! the same buffer. A block that acts on their messages must not outrun them.
+    int keeping_pace(int count) const;
     //! Those of the first `count` items at the input that have not been read yet.
     stream_chunk read(const void* input, int count);
     //! How many of those `count` to consume. With `hold_last`, one stays in the buffer.

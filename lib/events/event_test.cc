@@ -17,6 +17,11 @@ double evidence_in(double p)
     return std::log(k) + (k - 1) * std::log(p);
 }
 
+bool follows(const decision& d, const decision& earlier)
+{
+    return earlier.start + earlier.length == d.start;
+}
+
 //! A window that the transmitter fills says more of it than one that it only grazes.
 bool is_better(const decision& a, const decision& b)
 {
@@ -48,7 +53,6 @@ double event_test::threshold(const decision& d) const
 
 void event_test::note_present(const decision& d)
 {
-    d_last_present = d;
     if (!d_best || is_better(d, *d_best)) {
         d_best = d;
     }
@@ -88,7 +92,13 @@ std::optional<decision> event_test::while_off(const decision& d)
         d_first.reset();
         d_best.reset();
     } else if (is_present) {
-        d_first = d_first.value_or(d);
+        if (!d_first) {
+            // A window that the transmitter only grazes is often not recognised.
+            const bool began_earlier = d.lead == 0 && d_previous.verdict == state::other &&
+                                       d_previous.lead > 0 && follows(d, d_previous);
+            d_edge = began_earlier ? d_previous.start + d_previous.lead : d.start + d.lead;
+            d_first = d;
+        }
         note_present(d);
     }
     constexpr double rounding = 1e-9;
@@ -97,8 +107,7 @@ std::optional<decision> event_test::while_off(const decision& d)
     }
     d_is_on = true;
     d_evidence = 0;
-    const decision first = *std::exchange(d_first, std::nullopt);
-    return event_at(first, first.start + first.lead);
+    return event_at(*std::exchange(d_first, std::nullopt), d_edge);
 }
 
 std::optional<decision> event_test::while_on(const decision& d)
@@ -112,14 +121,15 @@ std::optional<decision> event_test::while_on(const decision& d)
         }
         return {};
     }
-    d_first = d_first.value_or(d);
+    if (!d_first) {
+        d_edge = d.start - (follows(d, d_previous) ? d_previous.trail : 0);
+        d_first = d;
+    }
     d_evidence += d_confirm || !(d.p_value < suggestive) ? 1 : 0;
     if (d_evidence < d_confirm.value_or(usual_confirm)) {
         return {};
     }
-    const decision first = *std::exchange(d_first, std::nullopt);
-    const bool follows = d_last_present.start + d_last_present.length == first.start;
-    const decision event = event_at(first, first.start - (follows ? d_last_present.trail : 0));
+    const decision event = event_at(*std::exchange(d_first, std::nullopt), d_edge);
     d_is_on = false;
     d_evidence = 0;
     d_best.reset();
@@ -131,7 +141,9 @@ std::optional<decision> event_test::take(const decision& d)
     if (d.verdict == state::invalid) {
         return {};
     }
-    return d_is_on ? while_on(d) : while_off(d);
+    std::optional<decision> event = d_is_on ? while_on(d) : while_off(d);
+    d_previous = d;
+    return event;
 }
 
 } // namespace gr::kernelsense

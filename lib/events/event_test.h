@@ -33,7 +33,8 @@ private:
     bool d_is_on = false;
     double d_evidence = 0;           //!< for the other state
     std::optional<decision> d_first; //!< the first window that plainly had it
-    decision d_last_present;
+    std::uint64_t d_edge = 0;        //!< the sample at which that began
+    decision d_previous;
     std::optional<decision> d_best;
 };
 

@@ -38,6 +38,7 @@ struct identity {
     bool has_carrier = false; //!< a pilot gave that offset, to within half a bin
     double least_snr = 0;     //!< a ratio: what its errors leave of the SNR
     bool confirmed = false;   //!< the waveform itself was seen
+    double margins = NAN; //!< how far its modulation is from the template's, if that is clear
     std::string detail;
 };
 

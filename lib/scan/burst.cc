@@ -6,13 +6,13 @@ bool burst::is_keyed() const
 {
     constexpr double most_product =
         12; // of a pulse's length and width: a bare one's is under 3
-    return 2 * flat > on && on / pulses * band.equivalent_width < most_product;
+    return 2 * flat > on && on / pulses * band.tone_width() < most_product;
 }
 
 bool burst::is_tone() const
 {
     constexpr double most_product = 32; // of a pulse's length and width
-    return longest_pulse * band.equivalent_width < most_product;
+    return longest_pulse * band.tone_width() < most_product;
 }
 
 double burst::blind_time() const

@@ -9,7 +9,8 @@ namespace gr::kernelsense {
 class burst_meter
 {
 public:
-    burst_meter(const scan_plane& plane, const scan_floor& floor, channeliser& channels, patience_limits limits)
+    burst_meter(const scan_plane& plane, const scan_floor& floor, channeliser& channels,
+                patience_limits limits)
         : d_plane(plane), d_floor(floor), d_limits(limits), d_channels(channels)
     {
     }

@@ -92,7 +92,8 @@ void claim(scan_plane& plane, const seed& fleck)
 {
     const span bins = fleck.area.bins;
     for (index_t row = fleck.area.rows.first; row < fleck.area.rows.end; ++row) {
-        plane.claim(row).segment(bins.first, bins.size()) *= static_cast<float>(1 + fleck.level);
+        plane.claim(row).segment(bins.first, bins.size()) *=
+            static_cast<float>(1 + fleck.level);
     }
 }
 

@@ -43,7 +43,7 @@ double distance(const fingerprint& a, const fingerprint& b)
     constexpr double drift = 0.3;        // of the width
     constexpr double least_drift = 1;    // bins
     constexpr double width_spread = 0.2; // of its logarithm
-    constexpr double pulse_spread = 1.2; // likewise
+    
     const double error = std::sqrt(1 / a.cells + 1 / b.cells);
     const double width = std::max(a.width, b.width);
     const double apart =
@@ -52,9 +52,7 @@ double distance(const fingerprint& a, const fingerprint& b)
     const double stretched =
         std::abs(std::log((a.width + least_drift) / (b.width + least_drift))) /
         (width_spread + 2 * error);
-    const double retimed =
-        a.pulse > 0 && b.pulse > 0 ? std::abs(std::log(a.pulse / b.pulse)) / pulse_spread : 0;
-    const double plain = std::max({ apart, stretched, retimed });
+    const double plain = std::max(apart, stretched);
     return plain < 1 ? std::max(plain * plain, modulation_distance(a, b)) : plain;
 }
 

@@ -13,7 +13,6 @@ struct fingerprint {
     double cells = 0;  //!< independent values that it was measured on
     std::optional<modulation_moments::estimate> modulation{};
     index_t octave = 0; //!< of the rate at which the modulation's lags are counted
-    double pulse = 0;   //!< rows: the length of the longest, if it is keyed
 };
 
 //! Of samples whose noise has a power of one. Its variance takes in that of the message.

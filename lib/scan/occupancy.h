@@ -16,6 +16,13 @@ struct occupancy {
 
     double width() const { return high - low; }
     double body_width() const { return body_high - body_low; }
+    //! The equivalent width, unless that is narrow only because a wide signal has lines.
+    double tone_width() const
+    {
+        constexpr double of_window = 4;   // bins that a carrier may take
+        constexpr double most_spread = 4; // of a pulse's body, over its equivalent width
+        return std::max(equivalent_width, (body_width() - of_window) / most_spread);
+    }
 };
 
 //! Of powers in places that are `step` bins wide, from `first` up.

@@ -95,8 +95,6 @@ auto row_scorer(const scan_plane& plane, const outline& o)
     };
 }
 
-
-
 } // namespace
 
 bin_profile::bin_profile(const scan_plane& plane, span rows, double level)
@@ -125,7 +123,8 @@ excess bin_profile::over(span bins)
     return all;
 }
 
-std::optional<outline> outline_from(const scan_plane& plane, channeliser& channels, const seed& start)
+std::optional<outline> outline_from(const scan_plane& plane, channeliser& channels,
+                                    const seed& start)
 {
     constexpr int most_rounds = 4;
     outline o{ start.area, start.level };
@@ -160,7 +159,7 @@ std::optional<outline> outline_from(const scan_plane& plane, channeliser& channe
 outline continuation_of(const scan_plane& plane, const outline& earlier)
 {
     constexpr double ample = 200; // nats: with less evidence, the earlier band and level stand
-    constexpr index_t least_rows = 8; // fewer may be only the splatter of its end
+    constexpr index_t least_rows = 8;  // fewer may be only the splatter of its end
     constexpr double most_growth = 30; // of its level: more is another signal, on top of it
     outline o = earlier;
     o.continues = true;

@@ -60,15 +60,16 @@ private:
 //! The strongest part of one signal, over the rows in view for which it is on without a break.
 struct outline {
     box core;
-    double level = 0;       //!< its mean excess
-    bool is_open = false;   //!< it may go on beyond the last row
-    bool continues = false; //!< one that was open
+    double level = 0;          //!< its mean excess
+    bool is_open = false;      //!< it may go on beyond the last row
+    bool continues = false;    //!< one that was open
     bool has_partners = false; //!< its core takes in several tones, and the gaps between them
 };
 
 //! Grows or trims a seed to the box that is likeliest to be its signal. There is none, if the
 //! seed proves to be only a fleck among stronger signals' claims.
-std::optional<outline> outline_from(const scan_plane& plane, channeliser& channels, const seed& start);
+std::optional<outline> outline_from(const scan_plane& plane, channeliser& channels,
+                                    const seed& start);
 //! Follows an open outline into later rows. They are none if it has not gone on, or not yet.
 outline continuation_of(const scan_plane& plane, const outline& earlier);
 

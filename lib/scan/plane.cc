@@ -51,7 +51,7 @@ void scan_plane::add_frame(sample_view frame, bool sound)
     const index_t row = d_frames / 2;
     row_state& own = state(row);
     if (d_frames++ % 2 == 0) {
-        own = { 1, !sound, false };
+        own = { 1, !sound, false, false };
         return;
     }
     row_view cell(cells(d_power, row), d_bins);
@@ -59,6 +59,7 @@ void scan_plane::add_frame(sample_view frame, bool sound)
     const float total = simd::powers_of(d_transform.outputs().row(0),
                                         d_transform.outputs().row(1), d_bins, cell.data());
     own.is_spoiled = own.is_spoiled || !sound || !(total < most_power);
+    own.is_silent = total == 0;
     if (own.is_spoiled) {
         cell.setZero();
         std::fill_n(frame_to_change(2 * row), d_bins, 0);

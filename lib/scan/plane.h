@@ -74,6 +74,7 @@ public:
                         const floats& inverse_floor);
 
     bool is_spoiled(index_t row) const { return state(row).is_spoiled; }
+    bool is_judged(index_t row) const { return !is_spoiled(row) && !state(row).is_silent; }
     bool is_claimed(index_t row) const { return state(row).is_claimed; }
     float gain(index_t row) const { return state(row).gain; }
     const std::complex<float>* frame(index_t index) const;
@@ -104,6 +105,7 @@ private:
         float gain = 1;
         bool is_spoiled = false;
         bool is_claimed = false;
+        bool is_silent = false;
     };
 
     const row_state& state(index_t row) const { return d_states[row % kept_rows]; }

@@ -26,7 +26,7 @@ bool plane_search::take_intruder(const patch& signal)
     const span bins = signal.core.bins;
     index_t peak = 0;
     const double level = signal.spectrum.segment(bins.first, bins.size()).maxCoeff(&peak);
-    if (signal.has_partners || level < most_peak * signal.level) {
+    if (signal.core.rows.end <= d_searched || signal.has_partners || level < most_peak * signal.level) {
         return false;
     }
     const seed line{ { signal.core.rows, { bins.first + peak, bins.first + peak + 1 } }, level };

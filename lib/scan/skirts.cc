@@ -8,7 +8,7 @@ constexpr double product_depth =
     3e-3;                         // of the peak: a stronger hump that stands apart is another
 constexpr double skirt_level = 1; // that the cells are weighted for
 constexpr index_t widest_carrier = 4; // bins
-constexpr index_t brief_rows = 4; // so few give a ragged spectrum, whose gaps mean nothing
+constexpr index_t brief_rows = 4;     // so few give a ragged spectrum, whose gaps mean nothing
 
 //! Walks down one signal's skirts, and asks of each rise on the way whether it is its own.
 class skirt_walk
@@ -86,7 +86,11 @@ private:
                                                    : rows;
     }
 
-    bool is_brief() const { return d_steady.size() <= brief_rows && !d_own.continues && d_own.core.bins.size() > widest_carrier; }
+    bool is_brief() const
+    {
+        return d_steady.size() <= brief_rows && !d_own.continues &&
+               d_own.core.bins.size() > widest_carrier;
+    }
 
     bool is_claimed(span cell, const excess& found) const
     {
@@ -104,7 +108,9 @@ private:
             const double level =
                 place >= 0 && place < d_own.envelope.size()
                     ? d_own.envelope[place]
-                    : d_plane.excess_in({ { row, row + 1 }, d_own.core.bins }, d_own.level).mean() / d_own.level;
+                    : d_plane.excess_in({ { row, row + 1 }, d_own.core.bins }, d_own.level)
+                              .mean() /
+                          d_own.level;
             if (level < off) {
                 found.push_back(row);
             }
@@ -236,7 +242,8 @@ private:
         constexpr index_t farthest_lobe = 16; // widths of the core
         const span core = d_own.core.bins;
         const index_t away = std::max(cell.first - core.end, core.first - cell.end);
-        const bool is_near = gap <= widest_null() && (is_brief() || away < farthest_lobe * core.size());
+        const bool is_near =
+            gap <= widest_null() && (is_brief() || away < farthest_lobe * core.size());
         if (d_earlier != nullptr) {
             return d_earlier->band.overlaps(cell) && was_own(cell, level);
         }

@@ -146,7 +146,7 @@ private:
             return;
         }
         const index_t rows = d_plane.rows().end;
-        count_until(sample_at(rows - 0.25), d_plane.is_spoiled(rows - 1));
+        count_until(sample_at(rows - 0.25), !d_plane.is_judged(rows - 1));
         // The first search waits for as many rows as the floor needs.
         if (rows > most_step && (rows - scan_plane::block_rows) % d_step == 0 && !d_is_ending) {
             search(false, found);
@@ -158,7 +158,7 @@ private:
         d_is_ending = true;
         d_feed.finish([&](sample_view frame) { add_frame(frame, found); });
         d_is_ending = false;
-        count_until(d_position, d_frames == 0 || d_plane.is_spoiled(d_plane.rows().end - 1));
+        count_until(d_position, d_frames == 0 || !d_plane.is_judged(d_plane.rows().end - 1));
         if (d_frames > 0) {
             search(true, found);
         }
@@ -212,7 +212,6 @@ private:
         if (!own.announced) {
             fingerprint looks = b.looks;
             looks.centre += tuning / bin_width;
-            looks.pulse = b.is_keyed() && b.pulses > 1 ? b.longest_pulse : 0;
             t.emitter = d_emitters.identify(looks);
         }
         if (std::string name = d_namer.name_of(t, centre); !name.empty()) {

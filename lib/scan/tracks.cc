@@ -49,7 +49,8 @@ bool is_stray(const burst& part, const burst& whole)
     constexpr double skirt_depth = 1e-3;
     constexpr double most_spread = 3; // of skirts, over the band
     constexpr double sidelobe_depth = 0.05;
-    constexpr double faint_blur = 4; // rows, within which a faint edge is placed
+    constexpr double most_blur = 4; // rows, within which a faint edge is placed
+    const double faint_blur = std::min(most_blur, near * (whole.end - whole.start));
     if (part.start < whole.start - faint_blur || part.end > whole.end + faint_blur) {
         return false;
     }

@@ -79,9 +79,9 @@ identity template_test::identify(const observation& seen, scratch& space,
         }
         if (says == testimony::agrees) {
             whole.fits = true;
-            // The spectrum may have measured a neighbour.
-            if (const identity own = d.method->identify(seen, *space[i].space);
-                !std::isnan(own.snr_db)) {
+            const identity own = d.method->identify(seen, *space[i].space);
+            whole.margins = own.margins;
+            if (!std::isnan(own.snr_db)) { // the spectrum may have measured a neighbour
                 whole.snr_db = own.snr_db;
                 whole.carrier_offset =
                     std::isnan(own.carrier_offset) ? whole.carrier_offset : own.carrier_offset;

@@ -23,6 +23,15 @@ struct candidate {
                           std::min(detected.neg_log_p, beyond_doubt), fit.pilot_matches,
                           fit.log_likelihood);
     }
+
+    //! Two devices on one channel differ more in their modulation than in their spectra.
+    bool outranks(const candidate& other) const
+    {
+        const bool both_agree = identified && other.identified &&
+                                !std::isnan(identified->margins + other.identified->margins);
+        return both_agree ? identified->margins < other.identified->margins
+                          : rank() > other.rank();
+    }
 };
 
 void describe_match(const candidate& best, decision& d)
@@ -119,7 +128,7 @@ decision window_judge::operator()(sample_view window, const noise_model& noise, 
         return d;
     }
     detect(seen, pfa, space, d);
-    if (d.verdict == state::present) {
+    if (d.verdict == state::present || d.verdict == state::other) {
         const span on = loud_part(window);
         d.lead = on.first;
         d.trail = window.size - on.end;
@@ -154,7 +163,7 @@ void window_judge::detect(const observation& seen, double pfa, scratch& space,
         if (d_explains) {
             d.evidence += (i > 0 ? "; " : "") + c.test->explanation(space.tests[i]);
         }
-        best = i == 0 || c.rank() > best.rank() ? c : best;
+        best = i == 0 || c.outranks(best) ? c : best;
     }
 
     d.p_value = 1;

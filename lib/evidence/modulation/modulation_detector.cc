@@ -179,8 +179,10 @@ std::optional<double> modulation_detector::follow(const observation& seen, scrat
 
 identity modulation_detector::identify(const observation& /*seen*/, const scratch& space) const
 {
+    const auto& found = static_cast<const findings&>(space);
     identity seen;
-    if (const auto& own = static_cast<const findings&>(space).own_find) {
+    seen.margins = found.compared && found.compared->agrees() ? found.compared->distance : NAN;
+    if (const auto& own = found.own_find) {
         seen.snr_db = decibels(own->snr);
         // A keyed signal's power need not be in the middle of its band, but FM's is.
         seen.carrier_offset = d_roams ? own->centroid - d_known.band.center : NAN;

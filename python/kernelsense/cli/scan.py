@@ -165,7 +165,7 @@ def scan_radio(args: argparse.Namespace) -> None:
     chain = [open_radio(args, args.rate, args.frequency).block, *limited(args, args.rate), scanner]
     with listing(args, True) as found:
         for message in run_behind(chain, "transmissions"):
-            fields = {"match": ""} | to_dict(message)
+            fields = to_dict(message)
             found.add(Transmission(*(fields[name] for name in native.TRANSMISSION_FIELDS)))
         require_judged(scanner.counters())
     warn_of_unjudged(scanner.counters())

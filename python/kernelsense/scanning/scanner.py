@@ -80,7 +80,7 @@ def require_judged(counters: native.Counters) -> None:
     if not counters.judged:
         raise ValueError(
             f"none of the {counters.lost} samples could be judged: the scanner needs a few thousand"
-            " at one tuning that are free of NaN, infinity and breaks"
+            " at one tuning that are free of NaN, infinity, digital silence and breaks"
         )
 
 
@@ -116,7 +116,7 @@ def warn_of_unjudged(counters: native.Counters) -> None:
         warnings.warn(
             (
                 f"{counters.lost} of {counters.lost + counters.judged} samples could not be judged:"
-                " they held NaN, infinity or a break"
+                " they held NaN, infinity, digital silence or a break"
             ),
             stacklevel=3,
         )
