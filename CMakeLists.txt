@@ -22,6 +22,17 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(fftw REQUIRED IMPORTED_TARGET fftw3f)
 
+# Most of a file's compile time goes on Eigen's or pybind11's headers, so a folder's files are
+# compiled as one. Their private names must therefore differ.
+function(compile_by_folder target)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+    foreach(source ${ARGN})
+        cmake_path(GET source PARENT_PATH folder)
+        cmake_path(GET folder FILENAME group)
+        set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+    endforeach()
+endfunction()
+
 add_compile_options(-Wall -Wextra -fno-math-errno -fno-semantic-interposition)
 
 add_subdirectory(lib)

@@ -1,6 +1,8 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
 list(FILTER sources EXCLUDE REGEX "/qa/[^/]*$")
 add_library(gnuradio-kernelsense SHARED ${sources})
+list(FILTER sources EXCLUDE REGEX "/simd/[^/]*$") # Highway's files include themselves
+compile_by_folder(gnuradio-kernelsense ${sources})
 
 # What code needs in order to include the private headers, as the C++ tests do.
 add_library(kernelsense-private INTERFACE)

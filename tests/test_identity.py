@@ -179,7 +179,7 @@ def test_sense_says_what_confirmed_a_signal_and_why_another_is_none(tmp_path, rn
     assert "which confirms it" in explained and "which rules it out" in explained
 
 
-@pytest.mark.parametrize("name", ["prefix", "modulation", "word"])
+@pytest.mark.parametrize("name", ["prefix", "modulation", "word", "burst"])
 def test_templates_of_version_2_open_whole(name, tmp_path):
     path = ROOT / "tests" / "format_2" / f"{name}.kst"
     ks.Template.load(path).save(tmp_path / "again.kst")

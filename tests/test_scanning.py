@@ -56,10 +56,12 @@ def test_one_signal_is_one_transmission(name, snr_db, rng):
     assert found.snr_db == pytest.approx(snr_db, abs=1.5)
 
 
-@pytest.mark.parametrize("length", [40, 50_000])
-def test_a_burst_may_fill_the_band(length, rng):
-    truth = Truth(300_000, length, 0, 1, 20)
-    (found,) = ks.scan(received(400_000, [truth], rng), RATE)
+@pytest.mark.parametrize(
+    "start, length", [(300_000, 40), (300_000, 50_000), (0, 50_000), (0, 400_000)]
+)
+def test_a_burst_may_fill_the_band(start, length, rng):
+    truth = Truth(start, length, 0, 1, 20)
+    (found,) = ks.scan(received(700_000, [truth], rng), RATE)
     assert truth.overlap(found, RATE) > 0.6
 
 
@@ -76,6 +78,7 @@ def test_keyed_pulses_are_one_message(each, rng):
     truth = Truth(100_000, 40 * each, 0.1, 2 / each, 25)
     (found,) = ks.scan(received(600_000, [truth], rng, [ook(truth.length, each, rng)]), RATE)
     assert (found.start, found.length) == pytest.approx((100_000, 40 * each), abs=each)
+    assert found.frequency == pytest.approx(0.1 * RATE, abs=RATE / each)
 
 
 def test_splatter_and_an_image_are_not_listed_but_a_weak_neighbour_is(rng):

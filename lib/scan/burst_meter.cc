@@ -5,8 +5,7 @@
 namespace gr::kernelsense {
 namespace {
 
-constexpr double resolved_bins = 16; // a Hann window widens a narrower band by too much
-constexpr index_t end_rows = 3;      // in which an edge may lie
+constexpr index_t end_rows = 3; // in which an edge may lie
 
 span bins_of(const occupancy& band)
 {
@@ -133,9 +132,10 @@ fingerprint burst_meter::fingerprint_of(const burst& b, span frames)
     const auto samples =
         own.samples.segment(sample_at(b.start), sample_at(b.end) - sample_at(b.start));
     if (samples.size() >= least_embedded) {
-        looks.modulation = modulation_of(samples);
+        const double cells = looks.width * samples.size() / size;
+        looks.modulation = modulation_of(samples, cells);
         looks.octave = std::lround(std::log2(size));
-        looks.cells = std::min(looks.cells, looks.width * samples.size() / size);
+        looks.cells = std::min(looks.cells, cells);
     }
     return looks;
 }

@@ -22,7 +22,7 @@ void at_like_lags(const fingerprint& a, const fingerprint& b, Visit visit)
 double modulation_distance(const fingerprint& a, const fingerprint& b)
 {
     constexpr double spread = 0.04; // of each value, between one device's messages
-    constexpr double chance = 2;    // times the variance of the estimates
+
     if (!a.modulation || !b.modulation) {
         return 0;
     }
@@ -30,8 +30,7 @@ double modulation_distance(const fingerprint& a, const fingerprint& b)
     double count = 0;
     at_like_lags(a, b, [&](index_t i, index_t j) {
         sum += std::pow(a.modulation->mean[i] - b.modulation->mean[j], 2) /
-               (spread * spread +
-                chance * (a.modulation->variance[i] + b.modulation->variance[j]));
+               (spread * spread + a.modulation->variance[i] + b.modulation->variance[j]);
         ++count;
     });
     return sum / count;
@@ -43,7 +42,7 @@ double distance(const fingerprint& a, const fingerprint& b)
     constexpr double drift = 0.3;        // of the width
     constexpr double least_drift = 1;    // bins
     constexpr double width_spread = 0.2; // of its logarithm
-    
+
     const double error = std::sqrt(1 / a.cells + 1 / b.cells);
     const double width = std::max(a.width, b.width);
     const double apart =
@@ -80,7 +79,8 @@ void take_in(fingerprint& mean, const fingerprint& more)
 
 } // namespace
 
-std::optional<modulation_moments::estimate> modulation_of(const Eigen::Ref<const complexes>& x)
+std::optional<modulation_moments::estimate> modulation_of(const Eigen::Ref<const complexes>& x,
+                                                          double cells)
 {
     constexpr index_t pieces = 4;
     constexpr float least_samples = 12; // that one independent value of a piece may take up
@@ -102,7 +102,8 @@ std::optional<modulation_moments::estimate> modulation_of(const Eigen::Ref<const
                          : embedding::Constant(least_samples / each);
     }
     scatter /= pieces * (pieces - 1);
-    whole->variance = whole->variance.max((scatter + scatter.mean()) / 2) + least_float;
+    whole->variance =
+        whole->variance.max((scatter + scatter.mean()) / 2).max(static_cast<float>(1 / cells));
     return whole;
 }
 

@@ -15,8 +15,10 @@ struct fingerprint {
     index_t octave = 0; //!< of the rate at which the modulation's lags are counted
 };
 
-//! Of samples whose noise has a power of one. Its variance takes in that of the message.
-std::optional<modulation_moments::estimate> modulation_of(const Eigen::Ref<const complexes>& x);
+//! Of samples whose noise has a power of one. Its variance takes in that of the message, which
+//! has so many independent `cells`.
+std::optional<modulation_moments::estimate> modulation_of(const Eigen::Ref<const complexes>& x,
+                                                          double cells);
 
 //! Groups transmissions as they come, by their distance from the mean of each group so far.
 class emitter_list

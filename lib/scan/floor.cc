@@ -161,17 +161,19 @@ floats scan_floor::levels_of(const scan_plane& plane, span rows) const
     });
 }
 
-void scan_floor::whiten(scan_plane& plane, span rows)
+std::optional<scan_floor::lifting> scan_floor::whiten(scan_plane& plane, span rows)
 {
     constexpr index_t reach = 12;           // rows: a shorter change of level is a burst
     constexpr float most_rise = 1.41F;      // and so is one of more than 1.5 dB
     constexpr double most_unevenness = 0.2; // more is traffic
+    constexpr float least_gain = 0.25F;     // no receiver drifts so far
     if (!is_known() || rows.end - d_checked_at > d_patience) {
         relearn(plane);
     }
     if (!is_known()) {
-        return;
+        return {};
     }
+    std::optional<lifting> lifted;
     const floats levels = levels_of(plane, rows);
     std::vector<float> gains;
     std::vector<float> departures;
@@ -187,6 +189,10 @@ void scan_floor::whiten(scan_plane& plane, span rows)
             std::nth_element(near.begin(), near.begin() + near.size() / 2, near.end());
             if (const float usual = near[near.size() / 2]; usual < most_rise) {
                 gains.push_back(gain = usual);
+                if (gain < least_gain && !d_has_lifted && rows.end <= d_patience) {
+                    lifted = lifted.value_or(lifting{ rows.first + i, gain });
+                    lifted->gain = std::min(lifted->gain, gain);
+                }
                 departures.push_back(std::abs(std::log(levels[i] / gain)));
             }
         }
@@ -201,6 +207,8 @@ void scan_floor::whiten(scan_plane& plane, span rows)
         d_unevenness =
             std::min(most_unevenness, std::sqrt(std::max(0.0, spread * spread - steady)));
     }
+    d_has_lifted = d_has_lifted || lifted;
+    return lifted;
 }
 
 void scan_floor::update(const scan_plane& plane, span rows)

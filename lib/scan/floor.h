@@ -17,8 +17,15 @@ public:
     //! It is learned afresh where it has been hidden for `patience` rows.
     explicit scan_floor(index_t patience) : d_patience(patience) {}
 
+    //! The end of a signal that filled the band from the first row, and so passed for the
+    //! floor.
+    struct lifting {
+        index_t row;
+        float gain; //!< the true floor, over what was taken for it
+    };
+
     //! Divides new rows by the floor.
-    void whiten(scan_plane& plane, span rows);
+    std::optional<lifting> whiten(scan_plane& plane, span rows);
     //! Takes rows that have been searched.
     void update(const scan_plane& plane, span rows);
 
@@ -43,6 +50,7 @@ private:
     index_t d_checked_at = 0;
     float d_gain = 1; //!< the usual one in the latest rows, which d_mean does not have yet
     double d_unevenness = 0;
+    bool d_has_lifted = false;
 };
 
 } // namespace gr::kernelsense

@@ -4,6 +4,8 @@
 
 namespace gr::kernelsense {
 
+constexpr double resolved_bins = 16; //!< a Hann window widens a narrower band by too much
+
 //! Where a signal's power lies, in bins of the plane. Bin k reaches from k to k + 1.
 struct occupancy {
     double low = 0; //!< these two hold 99% of it
@@ -16,6 +18,14 @@ struct occupancy {
 
     double width() const { return high - low; }
     double body_width() const { return body_high - body_low; }
+    //! Where most of the band is skirts, one side's may be lost in the noise.
+    double centre() const
+    {
+        constexpr double least_body = 1.0 / 3; // of the band
+        return body_width() < least_body * width() && width() > resolved_bins
+                   ? (body_low + body_high) / 2
+                   : (low + high) / 2;
+    }
     //! The equivalent width, unless that is narrow only because a wide signal has lines.
     double tone_width() const
     {

@@ -6,8 +6,8 @@ namespace gr::kernelsense {
 
 plane_search::plane_search(scan_plane& plane, box_ladder& ladder, index_t floor_patience,
                            patience_limits limits)
-    : d_plane(plane), d_ladder(ladder), d_floor(floor_patience),
-      d_channels(plane, d_floor), d_measure(plane, d_floor, d_channels, limits)
+    : d_plane(plane), d_ladder(ladder), d_floor(floor_patience), d_channels(plane, d_floor),
+      d_measure(plane, d_floor, d_channels, limits)
 {
 }
 
@@ -26,10 +26,12 @@ bool plane_search::take_intruder(const patch& signal)
     const span bins = signal.core.bins;
     index_t peak = 0;
     const double level = signal.spectrum.segment(bins.first, bins.size()).maxCoeff(&peak);
-    if (signal.core.rows.end <= d_searched || signal.has_partners || level < most_peak * signal.level) {
+    if (signal.core.rows.end <= d_searched || signal.has_partners ||
+        level < most_peak * signal.level) {
         return false;
     }
-    const seed line{ { signal.core.rows, { bins.first + peak, bins.first + peak + 1 } }, level };
+    const seed line{ { signal.core.rows, { bins.first + peak, bins.first + peak + 1 } },
+                     level };
     const std::optional<outline> found = outline_from(d_plane, d_channels, line);
     if (found) {
         take(*found, nullptr, false);
@@ -115,7 +117,14 @@ std::vector<burst> plane_search::advance(bool is_last)
     d_whitened = added.end;
     d_searched = fresh.end;
     d_plane.remove_dc(added);
-    d_floor.whiten(d_plane, added);
+    if (const std::optional<scan_floor::lifting> lifted = d_floor.whiten(d_plane, added)) {
+        const occupancy band = occupancy_of(d_floor.power(), 0, 1);
+        const auto end = static_cast<double>(lifted->row);
+        burst& b = d_found.emplace_back(
+            one_pulse(0, end, (1 / lifted->gain - 1) * band.width() * end, false));
+        b.band = band;
+        b.looks = { band.centre(), band.body_width(), end * band.width() };
+    }
     d_ladder.allow_for(d_floor.unevenness());
 
     d_waiting = std::exchange(d_open, {});

@@ -151,7 +151,9 @@ bool is_compact(const log_spectrum& spectrum, index_t middle, index_t reach)
         const auto margin = static_cast<index_t>(roll_off_share * spectrum.size());
         fall += shoulder.level - foot.level;
         variance += shoulder.variance + foot.variance;
-        height += top - std::min(foot.level, around(std::clamp(beyond, margin, spectrum.size() - margin)).level);
+        height +=
+            top - std::min(foot.level,
+                           around(std::clamp(beyond, margin, spectrum.size() - margin)).level);
     }
     return fall - deviations * std::sqrt(variance) > least_share * height;
 }
@@ -173,7 +175,7 @@ void cut_humps(log_spectrum& spectrum)
             };
             if (stands_above({ hump.first - side, hump.first }) &&
                 stands_above({ hump.end, hump.end + side }) &&
-                
+
                 is_compact(spectrum, middle, reach) && !spectrum.is_passband(hump, side)) {
                 spectrum.cut(hump, side);
             }
@@ -203,8 +205,8 @@ std::vector<sharp_edge> sharp_edges(const log_spectrum& spectrum, index_t side)
     for (index_t bin = margin; bin + margin <= spectrum.size(); ++bin) {
         const auto step = step_at(bin);
         const double sign = step.level > 0 ? 1 : -1;
-        const double slope =
-            std::max({ 0.0, sign * step_at(bin - apart).level, sign * step_at(bin + apart).level });
+        const double slope = std::max(
+            { 0.0, sign * step_at(bin - apart).level, sign * step_at(bin + apart).level });
         const double own = sign * step.level - slope;
         if (own < std::max(slope, least_step + beyond_chance * std::sqrt(step.variance))) {
             continue;

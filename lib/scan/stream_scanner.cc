@@ -204,8 +204,7 @@ private:
         t.length = std::max(end, t.start + 1) - t.start;
         t.duration = t.length / (d_row_rate * d_plane.row_length());
         const double tuning = d_timeline.frequency_at(end - 1).value_or(0);
-        const double centre =
-            ((b.band.low + b.band.high) / 2 - 0.5 - d_plane.dc_bin()) * bin_width;
+        const double centre = (b.band.centre() - 0.5 - d_plane.dc_bin()) * bin_width;
         t.frequency = tuning + centre;
         t.bandwidth = b.band.width() * bin_width;
         t.snr_db = decibels(b.energy / ((b.end - b.start) * b.band.width()));

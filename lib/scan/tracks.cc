@@ -19,9 +19,9 @@ double gap_between(const occupancy& a, const occupancy& b)
 bool is_splinter(const burst& part, const burst& whole)
 {
 
-    constexpr double brief = 4;         // rows
-    constexpr double instant = 0.5;     // likewise
-    constexpr double most_click = 0.03; // of the energy
+    constexpr double brief = 4;           // rows
+    constexpr double instant = 0.5;       // likewise
+    constexpr double most_click = 0.03;   // of the energy
     constexpr double most_harmonic = 0.1; // of the power
     const double length = std::max(part.end - part.start, whole.end - whole.start);
     const double shared = std::min(whole.end, part.end) - std::max(whole.start, part.start);
@@ -32,7 +32,8 @@ bool is_splinter(const burst& part, const burst& whole)
     const bool is_within = part.start > whole.start - instant && part.end < whole.end + instant;
     return part.energy < whole.energy &&
            ((whole.is_keyed() && whole.pulses > 1 && is_within &&
-             part.end - part.start < brief && part.is_tone() && part.power() < most_harmonic * whole.power()) ||
+             part.end - part.start < brief && part.is_tone() &&
+             part.power() < most_harmonic * whole.power()) ||
             (length < brief && overlaps && 2 * shared > part.end - part.start) ||
             (length < brief && 2 * shared > length &&
              (length < edge_blur || part.power() < most_harmonic * whole.power())) ||
@@ -44,8 +45,8 @@ bool is_splinter(const burst& part, const burst& whole)
 //! its frequency, skirts that come and go, or a sidelobe.
 bool is_stray(const burst& part, const burst& whole)
 {
-        constexpr double most_gain = 3;     // of its power, as it is measured
-    constexpr double near = 0.25;       // of the band
+    constexpr double most_gain = 3; // of its power, as it is measured
+    constexpr double near = 0.25;   // of the band
     constexpr double skirt_depth = 1e-3;
     constexpr double most_spread = 3; // of skirts, over the band
     constexpr double sidelobe_depth = 0.05;
@@ -85,8 +86,9 @@ bool hands_over(const burst& earlier, const burst& next)
         std::max(earlier.band.equivalent_width, next.band.equivalent_width) + least_band;
     const bool hops =
         gap > -edge_blur && earlier.is_keyed() && next.is_keyed() && apart < most_hop * tone;
-    const bool sweeps =
-        tone < widest_sweep && std::abs(apart) < std::min(most_skipped, tone / 2) && -gap < edge_blur + most_shared * std::min(earlier.on, next.on);
+    const bool sweeps = tone < widest_sweep &&
+                        std::abs(apart) < std::min(most_skipped, tone / 2) &&
+                        -gap < edge_blur + most_shared * std::min(earlier.on, next.on);
     return (hops || sweeps) && gap < edge_blur && next.end > earlier.end &&
            ratio_of(earlier.power(), next.power()) < most_step;
 }
@@ -95,13 +97,15 @@ bool hands_over(const burst& earlier, const burst& next)
 
 track::track(const burst& first)
     : d_whole(first),
-      d_latest(first), d_shares{ { first.band.low, first.band.high, first.energy } }
+      d_latest(first), d_shares{ { first.band.low, first.band.high, first.band.body_low,
+                                   first.band.body_high, first.energy } }
 {
 }
 
 bool track::has_as_part(const burst& other) const
 {
-    return is_splinter(other, d_whole) || is_splinter(other, d_latest) || is_stray(other, d_whole);
+    return is_splinter(other, d_whole) || is_splinter(other, d_latest) ||
+           is_stray(other, d_whole);
 }
 
 double track::affinity(const burst& next, patience_limits limits) const
@@ -137,7 +141,8 @@ void track::add(const track& later)
 {
     constexpr std::size_t most_shares = 32;
     constexpr double negligible = 0.03; // of the energy
-    if (later.d_whole.energy < negligible * d_whole.energy && !later.announced && has_as_part(later.d_whole)) {
+    if (later.d_whole.energy < negligible * d_whole.energy && !later.announced &&
+        has_as_part(later.d_whole)) {
         return; // so that it does not lead the track astray
     }
     d_whole.add(later.d_whole);
@@ -154,8 +159,10 @@ void track::add(const track& later)
             d_shares.begin(), d_shares.end(),
             [&](const share& a, const share& b) { return difference(a) < difference(b); });
         const double weight = last.energy / (like.energy += last.energy);
-        like.low += weight * (last.low - like.low);
-        like.high += weight * (last.high - like.high);
+        for (const auto side :
+             { &share::low, &share::high, &share::body_low, &share::body_high }) {
+            like.*side += weight * (last.*side - like.*side);
+        }
     }
     measure_band();
 }
@@ -178,6 +185,8 @@ void track::measure_band()
     };
     d_whole.band.low = edge(&share::low, 1);
     d_whole.band.high = edge(&share::high, -1);
+    d_whole.band.body_low = edge(&share::body_low, 1);
+    d_whole.band.body_high = edge(&share::body_high, -1);
 }
 
 void track_list::add(std::vector<burst> bursts)
@@ -212,10 +221,9 @@ void track_list::join_tracks()
     for (auto first = d_tracks.begin(); first != d_tracks.end(); ++first) {
         for (auto later = std::next(first); later != d_tracks.end();) {
             // Each that was announced must be seen to end.
-            const bool are_one =
-                !(first->announced && later->announced) &&
-                (first->affinity(later->whole(), d_limits) > 0 ||
-                 is_stray(first->whole(), later->whole()));
+            const bool are_one = !(first->announced && later->announced) &&
+                                 (first->affinity(later->whole(), d_limits) > 0 ||
+                                  is_stray(first->whole(), later->whole()));
             if (are_one) {
                 first->add(*later);
             }

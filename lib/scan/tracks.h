@@ -23,6 +23,8 @@ private:
     struct share {
         double low;
         double high;
+        double body_low;
+        double body_high;
         double energy;
     };
 

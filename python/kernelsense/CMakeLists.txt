@@ -3,6 +3,7 @@ include(GrPython) # sets GR_PYTHON_DIR, where GNU Radio's modules go under this 
 
 file(GLOB sources CONFIGURE_DEPENDS bindings/*.cc)
 pybind11_add_module(kernelsense_python NO_EXTRAS ${sources})
+compile_by_folder(kernelsense_python ${sources})
 target_link_libraries(kernelsense_python PRIVATE gnuradio-kernelsense kernelsense-private)
 # conda-forge's GNU Radio names pybind11's ABI itself, in the macros that it gives to modules.
 # Unless we use the same name, our blocks cannot find their base classes.
