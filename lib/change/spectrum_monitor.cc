@@ -15,6 +15,8 @@ constexpr index_t ratio = 8; // of one level's spectra to the next's
 constexpr std::size_t level_window = 16;
 constexpr index_t remembered = 192;
 
+} // namespace
+
 //! One time scale: a detector on magnitude spectra, and the spectra to describe its events
 //! with.
 struct level {
@@ -41,8 +43,6 @@ struct level {
         return rows;
     }
 };
-
-} // namespace
 
 class spectrum_monitor::engine
 {
