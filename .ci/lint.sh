@@ -7,6 +7,9 @@ $python -m flake8 python tests examples benchmarks setup.py apps/kernelsense.in
 PYTHONPATH= $python -m mypy python/kernelsense apps/kernelsense.in
 
 # It reads what the compiler does, which is mostly one file for each folder.
-$python -c 'import json, sys; print(*(c["file"] for c in json.load(sys.stdin)))' <"$build/compile_commands.json" |
+{
+    $python -c 'import json, sys; print(*(c["file"] for c in json.load(sys.stdin)))' <"$build/compile_commands.json"
+    find examples -name '*.cc'
+} |
     xargs -P "$(nproc)" -n 1 clang-tidy --quiet -p "$build" --config-file=.clang-tidy --extra-arg=-w \
         2> >(grep -v 'generated\.$' >&2)

@@ -20,7 +20,7 @@ bool plane_search::is_receivers_own(const burst& b) const
            b.band.equivalent_width < widest && b.power() < d_plane.bins();
 }
 
-bool plane_search::take_intruder(const patch& signal)
+std::optional<outline> plane_search::intruder_in(const patch& signal)
 {
     constexpr double most_peak = 30; // of a core's level
     const span bins = signal.core.bins;
@@ -28,30 +28,37 @@ bool plane_search::take_intruder(const patch& signal)
     const double level = signal.spectrum.segment(bins.first, bins.size()).maxCoeff(&peak);
     if (signal.core.rows.end <= d_searched || signal.has_partners ||
         level < most_peak * signal.level) {
-        return false;
+        return std::nullopt;
     }
     const seed line{ { signal.core.rows, { bins.first + peak, bins.first + peak + 1 } },
                      level };
-    const std::optional<outline> found = outline_from(d_plane, d_channels, line);
-    if (found) {
-        take(*found, nullptr, false);
-    }
-    return found.has_value();
+    return outline_from(d_plane, d_channels, line);
 }
 
-void plane_search::take(const outline& found, const open_signal* earlier, bool may_yield)
+void plane_search::take(const outline& found, const open_signal* earlier)
 {
     constexpr int most_intruders = 8;
-    constexpr int remeasured_every = 8; // searches, so that a drift is followed
-    const int age = earlier != nullptr ? earlier->age + 1 : 0;
-    const bool is_known = age > 1 && age % remeasured_every != 0;
     d_cancel_image(d_plane, d_floor, found);
     const patch* before = earlier != nullptr ? &earlier->latest : nullptr;
     patch own = with_skirts(d_plane, found, before);
     // It may reach into rows that have not been searched, where a denser signal lies on it.
-    for (int i = 0; i < most_intruders && may_yield && take_intruder(own); ++i) {
+    for (int i = 0; i < most_intruders; ++i) {
+        const std::optional<outline> intruder = intruder_in(own);
+        if (!intruder) {
+            break;
+        }
+        d_cancel_image(d_plane, d_floor, *intruder);
+        measure_and_claim(with_skirts(d_plane, *intruder, nullptr), nullptr);
         own = with_skirts(d_plane, found, before);
     }
+    measure_and_claim(std::move(own), earlier);
+}
+
+void plane_search::measure_and_claim(patch own, const open_signal* earlier)
+{
+    constexpr int remeasured_every = 8; // searches, so that a drift is followed
+    const int age = earlier != nullptr ? earlier->age + 1 : 0;
+    const bool is_known = age > 1 && age % remeasured_every != 0;
     const std::vector<burst> bursts = d_measure(own, is_known ? &earlier->band : nullptr);
 
     std::copy_if(bursts.begin(), bursts.end(), std::back_inserter(d_found),

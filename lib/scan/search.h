@@ -28,9 +28,10 @@ private:
         int age = 0; //!< searches through which it has been on without a break
     };
 
-    void take(const outline& found, const open_signal* earlier, bool may_yield = true);
+    void take(const outline& found, const open_signal* earlier);
+    void measure_and_claim(patch own, const open_signal* earlier);
     //! Takes a line that stands far above the rest of a core, if there is one.
-    bool take_intruder(const patch& signal);
+    std::optional<outline> intruder_in(const patch& signal);
     void take_seeds(const std::vector<seed>& seeds);
     void follow_open(double down_to);
     bool is_receivers_own(const burst& b) const;

@@ -181,6 +181,7 @@ private:
             // What others have claimed there counts too. Their clicks are in only a few of the
             // rows.
             std::vector<float> levels;
+            levels.reserve(rows.size());
             for (const index_t row : rows) {
                 levels.push_back(d_plane.power(row).segment(cell.first, cell.size()).mean() -
                                  1);
