@@ -1,3 +1,4 @@
+import signal
 import zlib
 
 import numpy as np
@@ -5,6 +6,10 @@ import pytest
 from gnuradio import kernelsense as ks
 from gnuradio.kernelsense import waveforms
 from support import RATE
+
+# A background job ignores these, and so would the commands that the tests end with them.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 @pytest.fixture

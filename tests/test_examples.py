@@ -1,5 +1,6 @@
 import itertools
 import json
+import math
 import re
 import shlex
 import socket
@@ -51,8 +52,10 @@ def test_changes_simulated(tmp_path):
 
 def test_scan_simulated(tmp_path):
     ended = [t for t in output_of("scan_simulated", tmp_path) if not t["ongoing"]]
-    microphones = sorted((t["time"], t["duration"]) for t in ended if t["bandwidth"] > 2e4)
-    assert sum(microphones, ()) == pytest.approx((0.5, 0.5, 0.75, 0.75, 1.5, 0.5), abs=0.01)
+    edges = sorted((t["time"], t["time"] + t["duration"]) for t in ended if t["bandwidth"] > 2e4)
+    block = 30_720 / 1e6  # the simulated radio switches a transmitter between its blocks
+    truth = [min(math.ceil(time / block) * block, 2) for time in (0.5, 1, 0.75, 1.5, 1.5, 2)]
+    assert sum(edges, ()) == pytest.approx(truth, abs=0.003)
 
 
 def test_survey_simulated(tmp_path):

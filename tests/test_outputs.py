@@ -201,8 +201,6 @@ def test_a_run_that_is_cut_short_annotates_what_it_judged(words, stop):
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         bufsize=0,
-        # A background job ignores SIGINT, and nohup SIGHUP.
-        preexec_fn=lambda: stop and signal.signal(stop, signal.SIG_DFL),
     ) as process:
         text = process.stdout.readline()
         process.send_signal(stop) if stop else process.stdout.close()

@@ -34,6 +34,7 @@ from .spectrogram import Spectrogram
 
 Event = dict[str, Any]
 COLUMNS = {"time": ">14.4f", "index": ">12", "detected_at": ">12", "what": ""}
+PLOT_BINS = 256  # a pixel or two for each
 VECTOR_OPTIONS = {"run_length": None, "statistic": DEFAULT.change.statistic}
 
 
@@ -168,7 +169,7 @@ def watch_radio(args: argparse.Namespace, table: Table) -> None:
 
 def watch_recording(args: argparse.Namespace, table: Table) -> None:
     recording = open_input(args, args.recordings[0])
-    watch, picture = watch_of(args, recording), Spectrogram(recording.iq)
+    watch, picture = watch_of(args, recording), Spectrogram(recording.iq, PLOT_BINS)
     places: list[int] = []
     with annotating(args.annotate, recording) as findings, progress(recording):
         for chunk, changes in watch:

@@ -12,7 +12,7 @@ from ..features.vectors import Features
 class Spectrogram:
     """Keeps at most 2,000 columns however long the stream, by averaging neighbours."""
 
-    def __init__(self, iq: bool, bins: int = 256) -> None:
+    def __init__(self, iq: bool, bins: int) -> None:
         self._bins = bins
         self._frame = bins if iq else 2 * bins
         self._span = self._frame  # samples in a column
