@@ -48,7 +48,7 @@ class ScanPlot:
         seconds = spectra.place(len(spectra.vectors)) / recording.sample_rate
         levels = spectra.vectors[np.isfinite(spectra.vectors)]
         floor, top = np.quantile(levels, [0.15, 0.9999]) if levels.size else (0, 0)
-        title = f"{os.path.basename(recording.path)}: {self._count} transmissions, by emitter"
+        title = f"{os.path.basename(recording.path)}: transmissions ({self._count}), by emitter"
         if self._count > _MOST_BOXES:
             title += f" (the strongest {_MOST_BOXES} have boxes)"
         with figure(path, title, size=(12, 6.5)) as axes:
