@@ -7,6 +7,9 @@ compile_by_folder(gnuradio-kernelsense ${sources})
 # What code needs in order to include the private headers, as the C++ tests do.
 add_library(kernelsense-private INTERFACE)
 target_include_directories(kernelsense-private INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
+# Arrays start on a cache line, or each of the widest vectors would straddle two.
+target_compile_definitions(kernelsense-private INTERFACE
+    EIGEN_MAX_ALIGN_BYTES=64 EIGEN_MAX_STATIC_ALIGN_BYTES=16)
 target_link_libraries(kernelsense-private INTERFACE
     Eigen3::Eigen fmt::fmt gnuradio::gnuradio-fft hwy::hwy nlohmann_json::nlohmann_json
     PkgConfig::fftw Threads::Threads Volk::volk)

@@ -156,7 +156,7 @@ floats scan_floor::levels_of(const scan_plane& plane, span rows) const
                              inner, width),
             ratios.data());
         ratios /= usual;
-        const auto quiet = ratios <= limit * static_cast<float>(quantile(ratios, 0.2));
+        const auto quiet = ratios <= limit * simd::ranked(ratios.data(), inner, inner / 5);
         return quiet.select(ratios, 0).sum() / quiet.count();
     });
 }
@@ -186,8 +186,8 @@ std::optional<scan_floor::lifting> scan_floor::whiten(scan_plane& plane, span ro
         std::copy_if(levels.begin() + first, levels.begin() + end, std::back_inserter(near),
                      [](float level) { return level > 0; });
         if (static_cast<index_t>(near.size()) > reach / 2 && levels[i] > 0) {
-            std::nth_element(near.begin(), near.begin() + near.size() / 2, near.end());
-            if (const float usual = near[near.size() / 2]; usual < most_rise) {
+            const float usual = simd::ranked(near.data(), near.size(), near.size() / 2);
+            if (usual < most_rise) {
                 gains.push_back(gain = usual);
                 if (gain < least_gain && !d_has_lifted && rows.end <= d_patience) {
                     lifted = lifted.value_or(lifting{ rows.first + i, gain });

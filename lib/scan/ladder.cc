@@ -4,8 +4,6 @@
 #include "stats/laws.h"
 #include "stats/quadratic_law.h"
 
-#include <volk/volk.h>
-
 namespace gr::kernelsense {
 namespace {
 
@@ -39,8 +37,8 @@ box_ladder::box_ladder(index_t bins, double false_alarms_per_row)
       d_widths(std::lround(std::log2(bins))), d_cascade{ matrix<float>(heights, bins),
                                                          matrix<float>(heights, bins),
                                                          std::vector<bool>(heights) },
-      d_blocks(blocks_in_view, bins), d_row(bins), d_halved(bins), d_boxes(2 * bins),
-      d_peaks(d_widths), d_by_tile(blocks_in_view * bins / tile_bins)
+      d_blocks(blocks_in_view, bins), d_row(bins), d_halved(bins), d_peaks(d_widths),
+      d_by_tile(blocks_in_view * bins / tile_bins)
 {
     set_false_alarms_per_row(false_alarms_per_row);
 }
@@ -82,7 +80,7 @@ void box_ladder::test(const float* sums, index_t height_index, index_t end_row)
     if (rows.size() <= 0) {
         return;
     }
-    simd::box_sums(sums, d_bins, d_halved.data(), d_boxes.data(), d_peaks.data());
+    simd::box_peaks(sums, d_bins, d_halved.data(), d_peaks.data());
     const index_t tiles = d_bins / tile_bins;
     seed* best = &d_by_tile[(rows.first + rows.end - 1) / 2 / scan_plane::block_rows %
                             blocks_in_view * tiles];
@@ -100,12 +98,10 @@ void box_ladder::test(const float* sums, index_t height_index, index_t end_row)
     }
     const float threshold = d_thresholds(height_index, w);
     const auto cells = static_cast<float>(height << (w + 1));
-    const float* boxes = &d_boxes[2 * (d_bins - (d_bins >> w))];
+    const float* halves = w == 0 ? sums : &d_halved[d_bins - (d_bins >> (w - 1))];
     for (index_t at = 0; at + 1 < d_bins >> w; ++at) {
-        if (boxes[at] > threshold * cells) {
-            const seed found{ { rows, { at << w, (at + 2) << w } },
-                              boxes[at] / cells,
-                              threshold };
+        if (const float sum = halves[at] + halves[at + 1]; sum > threshold * cells) {
+            const seed found{ { rows, { at << w, (at + 2) << w } }, sum / cells, threshold };
             seed& rival = best[(at << w) / tile_bins];
             rival =
                 (1 + found.level) * (1 + rival.threshold) > (1 + rival.level) * (1 + threshold)
@@ -121,8 +117,7 @@ void box_ladder::climb(const float* cell, index_t end_row, index_t from, index_t
     cascade& c = d_cascade;
     for (index_t h = from; h < to; ++h) {
         float* pair = &c.pairs(h, 0);
-        volk_32f_x2_add_32f(pair, &c.earlier(h, 0), cell, d_bins);
-        std::copy_n(cell, d_bins, &c.earlier(h, 0));
+        simd::add_and_keep(cell, d_bins, &c.earlier(h, 0), pair);
         const bool either_is_new = is_new || c.is_new[h];
         c.is_new[h] = is_new;
         if (either_is_new) {

@@ -60,7 +60,6 @@ private:
     matrix<float> d_blocks; //!< the sums of the rows of each block that is kept
     floats d_row;
     floats d_halved;
-    floats d_boxes;
     floats d_peaks;
     std::vector<span> d_to_visit;
     span d_rows;                 //!< that may be searched

@@ -97,8 +97,12 @@ void plane_search::take_seeds(const std::vector<seed>& seeds)
     d_taken.clear();
     for (const seed& s : seeds) {
         follow_open(s.merit() - 1);
-        // One that has lost much to a claim must wait its turn again.
-        d_ladder.revisit(s.area.rows);
+        // One that has lost much to a claim must wait its turn again. So must its rivals, all
+        // of which touch its middle block.
+        const index_t middle = (s.area.rows.first + s.area.rows.end - 1) / 2;
+        d_ladder.revisit(s.area.rows.size() > scan_plane::block_rows
+                             ? span{ middle, middle + 1 }
+                             : s.area.rows);
         const auto overlaps = [&](const box& b) {
             return b.rows.overlaps(s.area.rows) && b.bins.overlaps(s.area.bins);
         };
@@ -109,6 +113,7 @@ void plane_search::take_seeds(const std::vector<seed>& seeds)
                     take(*found, nullptr);
                 } else {
                     claim(d_plane, *left);
+                    d_ladder.revisit(s.area.rows);
                 }
             }
         }

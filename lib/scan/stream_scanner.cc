@@ -3,6 +3,8 @@
 #include "scan/search.h"
 #include "scan/tracks.h"
 
+#include <hwy/cache_control.h>
+
 namespace gr::kernelsense {
 namespace {
 
@@ -84,6 +86,7 @@ public:
             d_namer.push(samples.slice(0, count));
             samples = samples.slice(count, samples.size - count);
         }
+        hwy::FlushStream(); // another thread may be the next to read the frames
     }
 
     void finish(std::vector<transmission>& found)

@@ -109,7 +109,8 @@ double log_mean_exp(const float* values, std::size_t count);
 float powers_of(const std::complex<float>* first, const std::complex<float>* second,
                 std::size_t count, float* out);
 
-//! For values that will seldom be read. Both places are aligned, and hold whole vectors.
+//! For values that will seldom be read. Both places are aligned, and hold whole vectors. Call
+//! hwy::FlushStream() before another thread reads them.
 void copy_past_cache(const std::complex<float>* from, std::size_t count,
                      std::complex<float>* to);
 
@@ -131,13 +132,18 @@ std::array<float, 2> weighted_excess(const float* power, const float* expected, 
 void add_quiet(const float* power, const float* expected, std::size_t count, float* sums,
                float* counts);
 
+//! sums = values + earlier, and then earlier = values.
+void add_and_keep(const float* values, std::size_t count, float* earlier, float* sums);
+
 /*!
- * \brief Sums of 2, 4, 8 and so on neighbours, each overlapping the next by half.
+ * \brief The highest sums of 2, 4, 8 and so on neighbours, each overlapping the next by half.
  *
- * `count` is a power of two. Those of one width follow those of the last in `boxes`, at offsets
- * of count, count / 2 and so on. `peaks` gets the highest of each width, and `halved` is
- * scratch.
+ * `count` is a power of two. `halved` gets the count / 2 sums of two that do not overlap, then
+ * those of four, and so on.
  */
-void box_sums(const float* cells, std::size_t count, float* halved, float* boxes, float* peaks);
+void box_peaks(const float* cells, std::size_t count, float* halved, float* peaks);
+
+//! The value that sorting would put at `rank`. It compares all pairs, so it suits a few dozen.
+float ranked(const float* values, std::size_t count, std::size_t rank);
 
 } // namespace gr::kernelsense::simd

@@ -3,12 +3,12 @@
 #include "simd/simd_targets.h"
 
 #include <algorithm>
+#include <cmath>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "simd/simd_plane.cc"
 #include <hwy/foreach_target.h>
 
-#include <hwy/cache_control.h>
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
@@ -72,7 +72,6 @@ void copy_past_cache(const std::complex<float>* from, std::size_t count,
         hn::Stream(hn::LoadU(d, reinterpret_cast<const float*>(from) + i), d,
                    reinterpret_cast<float*>(to) + i);
     }
-    hwy::FlushStream(); // another thread may read them
 }
 
 void scale(float* values, const float* weights, float gain, std::size_t count)
@@ -159,37 +158,67 @@ void add_quiet(const float* power, const float* expected, std::size_t count, flo
     });
 }
 
-void box_sums(const float* cells, std::size_t count, float* halved, float* boxes, float* peaks)
+void add_and_keep(const float* values, std::size_t count, float* earlier, float* sums)
 {
+    along(count, [&](auto d, std::size_t i) HWY_ATTR {
+        const auto own = hn::LoadU(d, values + i);
+        hn::StoreU(hn::Add(own, hn::LoadU(d, earlier + i)), d, sums + i);
+        hn::StoreU(own, d, earlier + i);
+    });
+}
+
+void box_peaks(const float* cells, std::size_t count, float* halved, float* peaks)
+{
+    // All sums are made first: a load that straddles two recent stores has to wait for them.
     const hn::ScalableTag<float> d;
     const std::size_t lanes = hn::Lanes(d);
-    for (; count >= 2; boxes += count, count /= 2, cells = halved, halved += count) {
+    const float* from = cells;
+    float* to = halved;
+    for (std::size_t size = count; size > 2; size /= 2, from = to, to += size) {
+        std::size_t i = 0;
+        for (; i + 2 * lanes <= size; i += 2 * lanes) {
+            hn::StoreU(paired(d, hn::LoadU(d, from + i), hn::LoadU(d, from + i + lanes)), d,
+                       to + i / 2);
+        }
+        for (; i < size; i += 2) {
+            to[i / 2] = from[i] + from[i + 1];
+        }
+    }
+    for (; count >= 2; count /= 2, cells = halved, halved += count) {
         float peak = cells[0] + cells[1];
         if (count >= 2 * lanes) {
-            auto highest = hn::Set(d, peak);
-            // The last vector overlaps the one before it.
-            for (std::size_t next = 0; next + 1 < count; next += lanes) {
-                const std::size_t i = std::min(next, count - 1 - lanes);
-                const auto sums = hn::Add(hn::LoadU(d, cells + i), hn::LoadU(d, cells + i + 1));
-                hn::StoreU(sums, d, boxes + i);
-                highest = hn::Max(highest, sums);
+            const auto sums = [&](std::size_t i) HWY_ATTR {
+                return hn::Add(hn::LoadU(d, cells + i), hn::LoadU(d, cells + i + 1));
+            };
+            auto highest = hn::Max(sums(count - 2 * lanes), sums(count - 1 - lanes));
+            for (std::size_t i = 0; i + 2 * lanes < count; i += 2 * lanes) {
+                highest = hn::Max(highest, hn::Max(sums(i), sums(i + lanes)));
             }
             peak = hn::GetLane(hn::MaxOfLanes(d, highest));
-            for (std::size_t i = 0; i < count; i += 2 * lanes) {
-                hn::StoreU(paired(d, hn::LoadU(d, cells + i), hn::LoadU(d, cells + i + lanes)),
-                           d, halved + i / 2);
-            }
         } else {
-            for (std::size_t i = 0; i + 1 < count; ++i) {
-                boxes[i] = cells[i] + cells[i + 1];
-                peak = std::max(peak, boxes[i]);
-            }
-            for (std::size_t i = 0; i < count; i += 2) {
-                halved[i / 2] = boxes[i];
+            for (std::size_t i = 1; i + 1 < count; ++i) {
+                peak = std::max(peak, cells[i] + cells[i + 1]);
             }
         }
         *peaks++ = peak;
     }
+}
+
+float ranked(const float* values, std::size_t count, std::size_t rank)
+{
+    float found = -INFINITY;
+    along(count, [&](auto d, std::size_t i) HWY_ATTR {
+        const auto own = hn::LoadU(d, values + i);
+        auto lower = hn::Zero(d);
+        for (std::size_t j = 0; j < count; ++j) {
+            lower = hn::Add(
+                lower, hn::IfThenElseZero(hn::Lt(hn::Set(d, values[j]), own), hn::Set(d, 1)));
+        }
+        const auto low =
+            hn::IfThenElse(hn::Le(lower, hn::Set(d, rank)), own, hn::Set(d, -INFINITY));
+        found = std::max(found, hn::GetLane(hn::MaxOfLanes(d, low)));
+    });
+    return found;
 }
 
 } // namespace gr::kernelsense::simd::HWY_NAMESPACE
@@ -205,7 +234,9 @@ HWY_EXPORT(residuals);
 HWY_EXPORT(add_weighted_excess);
 HWY_EXPORT(weighted_excess);
 HWY_EXPORT(add_quiet);
-HWY_EXPORT(box_sums);
+HWY_EXPORT(add_and_keep);
+HWY_EXPORT(box_peaks);
+HWY_EXPORT(ranked);
 
 float powers_of(const std::complex<float>* first, const std::complex<float>* second,
                 std::size_t count, float* out)
@@ -247,9 +278,19 @@ void add_quiet(const float* power, const float* expected, std::size_t count, flo
     HWY_DYNAMIC_DISPATCH(add_quiet)(power, expected, count, sums, counts);
 }
 
-void box_sums(const float* cells, std::size_t count, float* halved, float* boxes, float* peaks)
+void add_and_keep(const float* values, std::size_t count, float* earlier, float* sums)
 {
-    HWY_DYNAMIC_DISPATCH(box_sums)(cells, count, halved, boxes, peaks);
+    HWY_DYNAMIC_DISPATCH(add_and_keep)(values, count, earlier, sums);
+}
+
+void box_peaks(const float* cells, std::size_t count, float* halved, float* peaks)
+{
+    HWY_DYNAMIC_DISPATCH(box_peaks)(cells, count, halved, peaks);
+}
+
+float ranked(const float* values, std::size_t count, std::size_t rank)
+{
+    return HWY_DYNAMIC_DISPATCH(ranked)(values, count, rank);
 }
 
 } // namespace gr::kernelsense::simd
