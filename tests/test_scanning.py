@@ -212,6 +212,28 @@ def test_a_long_transmission_is_reported_when_it_starts(rng):
     assert (begun.start, begun.emitter) == (ended.start, ended.emitter)
 
 
+def test_the_start_of_a_long_transmission_is_reported_alike_however_the_stream_is_cut(rng):
+    x = received(1_500_000, [], rng)
+    x += (0.1 * x.std() * np.exp(2j * np.arange(len(x)))).astype(np.complex64)
+    cut, whole = (
+        messages(source_of(x), ks.scanner_c(RATE), port="transmissions", most_items=most)
+        for most in (97, 100_000_000)
+    )
+    assert [m["ongoing"] for m in whole] == [True, False] and cut == whole
+
+
+@pytest.mark.parametrize("length", [100_000, 1_500_000])
+def test_a_duration_counts_what_an_overflow_lost(length, rng):
+    x = received(2_000_000, [Truth(300_000, length, 0.1, 0.05, 20)], rng)
+    lost = 0.01
+    tags = uhd_tags(0, 1000, RATE, 433e6)
+    tags += uhd_tags(350_000, 1000 + 350_000 / RATE + lost, RATE, 433e6)
+    found = messages(source_of(x, tags), ks.scanner_c(RATE), port="transmissions")
+    (ended,) = (m for m in found if not m["ongoing"])
+    assert ended["length"] == pytest.approx(length, abs=200)
+    assert ended["duration"] == pytest.approx(length / RATE + lost, abs=1e-4)
+
+
 def test_a_retune_moves_the_frequency_and_is_no_transmission(rng):
     parts = [received(400_000, [Truth(200_000, 50_000, 0.1, 0.05, 20)], rng) for _ in "ab"]
     tags = uhd_tags(0, 1000, RATE, 433e6) + uhd_tags(400_000, 1000.2, RATE, 868e6)

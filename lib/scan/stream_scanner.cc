@@ -74,16 +74,17 @@ public:
                  d_retunes.pop_front()) {
                 end_stretch(found);
             }
-            // The sensors are fed up to the same sample at each search, however the stream is
-            // cut.
+            // A piece ends on the sample that completes a block of rows, so that a search knows
+            // of the same samples however the stream is cut.
             const std::uint64_t piece = d_plane.row_length() * scan_plane::block_rows;
+            const std::uint64_t held_back = d_plane.row_length() / frame_feed::fade_share;
             const std::size_t count = std::min<std::uint64_t>(
-                { samples.size, piece - (d_position - d_origin) % piece,
+                { samples.size, piece - (d_position - d_origin + piece - held_back) % piece,
                   d_retunes.empty() ? samples.size : d_retunes.front() - d_position });
             d_position += count;
+            d_namer.push(samples.slice(0, count));
             d_feed.push(samples.slice(0, count),
                         [&](sample_view frame) { add_frame(frame, found); });
-            d_namer.push(samples.slice(0, count));
             samples = samples.slice(count, samples.size - count);
         }
         hwy::FlushStream(); // another thread may be the next to read the frames
@@ -191,6 +192,17 @@ private:
         d_namer.forget_before(sample_at(std::min(earliest, settled - scan_plane::kept_rows)));
     }
 
+    //! By the radio's clock, which also counts the samples that an overflow lost.
+    double duration_of(const transmission& t) const
+    {
+        constexpr double date_rounding = 1e-6; // s: a date in a double is little finer
+        const double sample_rate = d_row_rate * d_plane.row_length();
+        const double counted = t.length / sample_rate;
+        const double clocked =
+            d_timeline.time_at(t.start + t.length - 1) - t.time + 1 / sample_rate;
+        return clocked > counted + date_rounding ? clocked : counted;
+    }
+
     transmission report(const track& own, bool ongoing)
     {
         const burst& b = own.whole();
@@ -205,7 +217,7 @@ private:
         const std::uint64_t end =
             sample_at(b.end + fade) == d_position ? d_position : sample_at(b.end);
         t.length = std::max(end, t.start + 1) - t.start;
-        t.duration = t.length / (d_row_rate * d_plane.row_length());
+        t.duration = duration_of(t);
         const double tuning = d_timeline.frequency_at(end - 1).value_or(0);
         const double centre = (b.band.centre() - 0.5 - d_plane.dc_bin()) * bin_width;
         t.frequency = tuning + centre;
