@@ -9,10 +9,13 @@ DAY = 86_400
 TUNING = 500e6
 
 
-def coloured(samples, gain_db):
+def response(count, gain_db):
     """gain_db is a function of frequency, from -1 to 1 across the band."""
-    gain = 10 ** (gain_db(2 * fft.fftfreq(len(samples))) / 20)
-    return fft.ifft(fft.fft(samples) * gain.astype(np.float32))
+    return (10 ** (gain_db(2 * fft.fftfreq(count)) / 20)).astype(np.float32)
+
+
+def coloured(samples, gain_db):
+    return fft.ifft(fft.fft(samples) * response(len(samples), gain_db))
 
 
 def tone(count, frequency):

@@ -4,9 +4,9 @@ import scenes
 from gnuradio import kernelsense as ks
 from gnuradio.kernelsense import waveforms
 from gnuradio.kernelsense.scanning.scanner import RecordingScan
-from receiver import coloured
+from receiver import response
 from scenes import Truth, flat_burst, fsk, has_one_box, ook, psk, received, strays
-from scipy import optimize, signal, stats
+from scipy import fft, optimize, signal, stats
 from support import files_under, index, messages, needs_data, recorded, source_of, uhd_tags
 
 RATE = 2e6
@@ -108,9 +108,11 @@ COLOURS = {
 }
 
 
-def false_alarms(colour, count, expected, rng):
-    x = coloured(waveforms.white_noise(count, rng), COLOURS[colour]) + np.complex64(0.5)
-    return len(ks.scan(x, RATE, expected * 3600 * RATE / count))
+def false_alarms(colour, count, expected, rng, trials=1):
+    gain = response(count, COLOURS[colour])
+    noises = (fft.ifft(fft.fft(waveforms.white_noise(count, rng)) * gain) for _ in range(trials))
+    per_hour = expected * 3600 * RATE / count
+    return sum(len(ks.scan(x + np.complex64(0.5), RATE, per_hour)) for x in noises)
 
 
 @pytest.mark.parametrize("colour", COLOURS)
@@ -122,8 +124,7 @@ def test_smooth_colour_is_not_a_transmission(colour, rng):
 @pytest.mark.long
 @pytest.mark.parametrize("colour", COLOURS)
 def test_false_alarms_are_no_more_than_were_asked_for(colour, rng):
-    count = sum(false_alarms(colour, 1 << 24, 0.5, rng) for _ in range(60))
-    assert count <= stats.poisson.ppf(1 - 1e-4, 30)
+    assert false_alarms(colour, 1 << 24, 0.5, rng, trials=60) <= stats.poisson.ppf(1 - 1e-4, 30)
 
 
 @needs_data
