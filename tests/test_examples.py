@@ -54,10 +54,8 @@ def test_scan_simulated(tmp_path):
     ended = [t for t in output_of("scan_simulated", tmp_path) if not t["ongoing"]]
     edges = sorted((t["time"], t["time"] + t["duration"]) for t in ended if t["bandwidth"] > 2e4)
     block = 30_720 / 1e6  # the simulated radio switches a transmitter between its blocks
-    truth = [math.ceil(time / block) * block for time in (0.5, 1, 0.75, 1.5, 1.5)]
-    *before_the_overflow, last = sum(edges, ())
-    assert before_the_overflow == pytest.approx(truth, abs=0.003)
-    assert 2 <= last <= 2 + block  # an overflow starts the blocks afresh
+    truth = [min(math.ceil(time / block) * block, 2) for time in (0.5, 1, 0.75, 1.5, 1.5, 2)]
+    assert sum(edges, ()) == pytest.approx(truth, abs=0.003)
 
 
 def test_survey_simulated(tmp_path):
