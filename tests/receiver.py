@@ -1,5 +1,7 @@
 """A simulated receiver that drifts as real ones do, for any length of time."""
 
+import functools
+
 import numpy as np
 from gnuradio.kernelsense import waveforms
 from scipy import fft
@@ -9,6 +11,7 @@ DAY = 86_400
 TUNING = 500e6
 
 
+@functools.lru_cache(maxsize=1)  # it takes longer than the filtering, and trials repeat it
 def response(count, gain_db):
     """gain_db is a function of frequency, from -1 to 1 across the band."""
     return (10 ** (gain_db(2 * fft.fftfreq(count)) / 20)).astype(np.float32)

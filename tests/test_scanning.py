@@ -4,9 +4,9 @@ import scenes
 from gnuradio import kernelsense as ks
 from gnuradio.kernelsense import waveforms
 from gnuradio.kernelsense.scanning.scanner import RecordingScan
-from receiver import response
+from receiver import coloured, tone
 from scenes import Truth, flat_burst, fsk, has_one_box, ook, psk, received, strays
-from scipy import fft, optimize, signal, stats
+from scipy import optimize, signal, stats
 from support import files_under, index, messages, needs_data, recorded, source_of, uhd_tags
 
 RATE = 2e6
@@ -108,11 +108,9 @@ COLOURS = {
 }
 
 
-def false_alarms(colour, count, expected, rng, trials=1):
-    gain = response(count, COLOURS[colour])
-    noises = (fft.ifft(fft.fft(waveforms.white_noise(count, rng)) * gain) for _ in range(trials))
-    per_hour = expected * 3600 * RATE / count
-    return sum(len(ks.scan(x + np.complex64(0.5), RATE, per_hour)) for x in noises)
+def false_alarms(colour, count, expected, rng):
+    x = coloured(waveforms.white_noise(count, rng), COLOURS[colour]) + np.complex64(0.5)
+    return len(ks.scan(x, RATE, expected * 3600 * RATE / count))
 
 
 @pytest.mark.parametrize("colour", COLOURS)
@@ -124,7 +122,8 @@ def test_smooth_colour_is_not_a_transmission(colour, rng):
 @pytest.mark.long
 @pytest.mark.parametrize("colour", COLOURS)
 def test_false_alarms_are_no_more_than_were_asked_for(colour, rng):
-    assert false_alarms(colour, 1 << 24, 0.5, rng, trials=60) <= stats.poisson.ppf(1 - 1e-4, 30)
+    count = sum(false_alarms(colour, 1 << 24, 0.5, rng) for _ in range(60))
+    assert count <= stats.poisson.ppf(1 - 1e-4, 30)
 
 
 @needs_data
@@ -215,7 +214,7 @@ def test_a_long_transmission_is_reported_when_it_starts(rng):
 
 def test_the_start_of_a_long_transmission_is_reported_alike_however_the_stream_is_cut(rng):
     x = received(1_500_000, [], rng)
-    x += (0.1 * x.std() * np.exp(2j * np.arange(len(x)))).astype(np.complex64)
+    x += 0.1 * x.std() * tone(len(x), 1 / np.pi)
     cut, whole = (
         messages(source_of(x), ks.scanner_c(RATE), port="transmissions", most_items=most)
         for most in (97, 100_000_000)

@@ -11,7 +11,7 @@ void frame_feed::pad(index_t count, bool at_start)
 {
     const sample_view held = d_held.view();
     const auto width = static_cast<index_t>(held.width());
-    const auto fade = static_cast<index_t>(d_length) / fade_share;
+    const auto fade = static_cast<index_t>(fade_length());
     const Eigen::Array2f mean = sample_mean(held);
     const floats ramp = hann_window(2 * fade, false).head(fade);
     for (index_t i = 0; i < fade * width; ++i) {
@@ -35,8 +35,7 @@ void frame_feed::take_held(const taker& take)
 void frame_feed::push(sample_view samples, const taker& take)
 {
     const std::size_t hop = d_length / 2;
-    // The last fade's worth is always held back, in case the stretch ends there.
-    const std::size_t needed = d_length + d_length / fade_share;
+    const std::size_t needed = d_length + fade_length();
     std::size_t next = 0; // the first sample that is not held
     while (next < d_held.size() || next == 0) {
         const std::size_t count =

@@ -21,6 +21,9 @@ public:
 
     frame_feed(index_t length, bool iq);
 
+    //! In samples. So many are always held back, in case the stretch ends there.
+    std::size_t fade_length() const { return d_length / fade_share; }
+
     void push(sample_view samples, const taker& take);
     //! Gives an even number of frames in all, or none if there was less than one. It is then
     //! ready for another stretch.

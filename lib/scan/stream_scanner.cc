@@ -77,7 +77,7 @@ public:
             // A piece ends on the sample that completes a block of rows, so that a search knows
             // of the same samples however the stream is cut.
             const std::uint64_t piece = d_plane.row_length() * scan_plane::block_rows;
-            const std::uint64_t held_back = d_plane.row_length() / frame_feed::fade_share;
+            const std::uint64_t held_back = d_feed.fade_length();
             const std::size_t count = std::min<std::uint64_t>(
                 { samples.size, piece - (d_position - d_origin + piece - held_back) % piece,
                   d_retunes.empty() ? samples.size : d_retunes.front() - d_position });
