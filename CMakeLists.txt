@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.20)
+cmake_minimum_required(VERSION 4.4)
 project(gr-kernelsense VERSION 0.3.0 LANGUAGES CXX C)
 
 option(ENABLE_PYTHON "Build the Python package, the command and the GRC blocks" ON)
@@ -7,10 +7,15 @@ option(ENABLE_TESTING "Build the C++ tests" OFF)
 if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release)
 endif()
-set(CMAKE_CXX_STANDARD 17)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+    message(FATAL_ERROR "GCC 16 or later is needed, not ${CMAKE_CXX_COMPILER_VERSION}")
+endif()
+set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF) # there are none, and a scanned file is compiled alone
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
+cmake_policy(SET CMP0148 OLD) # GNU Radio 3.10 finds Python with FindPythonInterp
 include(GNUInstallDirs)
 include(cmake/FindRadioPython.cmake)
 find_package(Gnuradio 3.10 REQUIRED COMPONENTS fft)

@@ -6,8 +6,9 @@ dependencies:
   - gnuradio-grc
   - gnuradio-zeromq
   # To build. pybind11-abi, which GNU Radio brings, picks the pybind11 that it was built with.
-  - cxx-compiler
-  - cmake
+  - gcc_linux-64 >=16
+  - gxx_linux-64 >=16
+  - cmake >=4.4
   - ninja
   - pkg-config
   - pybind11

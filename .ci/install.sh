@@ -58,7 +58,7 @@ with_conda() {
 # Only the SIMD code differs between processors.
 with_arm() {
     install libhwy-dev libfmt-dev g++-aarch64-linux-gnu
-    aarch64-linux-gnu-g++ -std=c++17 -O2 -Wall -Wextra -Werror -c -I "$root/include" \
+    aarch64-linux-gnu-g++ -std=c++23 -O2 -Wall -Wextra -Werror -c -I "$root/include" \
         -I "$root/lib" -idirafter /usr/include "$root"/lib/simd/simd_*.cc
     aarch64-linux-gnu-objdump --disassemble simd_gram.o | grep -c 'fmla.*4s' # NEON's multiply-add
 }

@@ -19,6 +19,7 @@ target_link_libraries(gnuradio-kernelsense
     PRIVATE $<BUILD_INTERFACE:kernelsense-private>)
 target_include_directories(gnuradio-kernelsense PUBLIC
     $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
+# The public headers ask for no more, since C++20 breaks programs that use GNU Radio 3.10.5's logger.
 target_compile_features(gnuradio-kernelsense PUBLIC cxx_std_17)
 set_target_properties(gnuradio-kernelsense PROPERTIES
     VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})

@@ -31,7 +31,7 @@ std::string name_of(const reason& r)
 reason reason_named(const std::string& text)
 {
     const std::string name = text.substr(0, text.find(before_detail));
-    const auto* const at = std::find(cause_names.begin(), cause_names.end(), name);
+    const auto* const at = std::ranges::find(cause_names, name);
     if (at == cause_names.end()) {
         return { cause::unlisted, text };
     }

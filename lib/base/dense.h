@@ -7,6 +7,7 @@
 #include <Eigen/Core>
 
 #include <algorithm>
+#include <numbers>
 #include <optional>
 #include <vector>
 
@@ -22,7 +23,7 @@ using floats = Eigen::ArrayXf;
 using doubles = Eigen::ArrayXd;
 using complexes = Eigen::ArrayXcf;
 
-constexpr double pi = 3.14159265358979323846;
+using std::numbers::pi;
 
 // Floors for a divisor that may be zero, with room to spare above underflow.
 constexpr double least_double = 1e-300;

@@ -14,7 +14,7 @@ template <class Enum, std::size_t count>
 Enum enum_named(const char* what, const std::array<const char*, count>& names,
                 const std::string& name)
 {
-    const auto at = std::find(names.begin(), names.end(), name);
+    const auto at = std::ranges::find(names, name);
     require(at != names.end(), "{} must be one of {}, not '{}'", what, fmt::join(names, ", "),
             name);
     return static_cast<Enum>(at - names.begin());
@@ -23,7 +23,7 @@ Enum enum_named(const char* what, const std::array<const char*, count>& names,
 template <class Enum>
 bool is_one_of(Enum value, std::initializer_list<Enum> choices)
 {
-    return std::find(choices.begin(), choices.end(), value) != choices.end();
+    return std::ranges::contains(choices, value);
 }
 
 template <class Enum>

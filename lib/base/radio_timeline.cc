@@ -110,7 +110,7 @@ reason radio_timeline::fault(std::uint64_t start, std::uint64_t end) const
     }
     for (auto s =
              std::upper_bound(d_stretches.begin(), d_stretches.end(), start,
-                              [](std::uint64_t i, const stretch&t) { return i < t.start; });
+                              [](std::uint64_t i, const stretch& t) { return i < t.start; });
          s != d_stretches.end() && s->start < end; ++s) {
         if (s->broken_by != cause::none) {
             return s->broken_by;

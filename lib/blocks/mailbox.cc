@@ -62,7 +62,7 @@ void mailbox::attempt(const std::function<void()>& request)
 void mailbox::report_error(const std::string& text)
 {
     if (const std::lock_guard lock(d_mutex); std::exchange(d_last_logged, text) != text) {
-        gr::logger(d_owner.alias()).error("{}", text);
+        gr::logger(d_owner.alias()).error(text);
     }
     d_owner.message_port_pub(d_outputs[0], pdu_builder().add(keys::error(), text).pdu());
 }
@@ -103,7 +103,7 @@ std::vector<mailbox::reader> mailbox::readers() const
 bool mailbox::readers_are_within(std::size_t most_unread) const
 {
     const std::vector<reader> all = readers();
-    return std::all_of(all.begin(), all.end(), [&](const reader& r) {
+    return std::ranges::all_of(all, [&](const reader& r) {
         return !runs(r.block) || r.block->empty_handled_p(r.port) ||
                r.block->nmsgs(r.port) <= most_unread;
     });
@@ -151,7 +151,7 @@ void mailbox::introduce_to_readers()
 bool mailbox::any_sender_runs() const
 {
     const std::lock_guard lock(d_mutex);
-    return std::any_of(d_senders.begin(), d_senders.end(), [](const auto& sender) {
+    return std::ranges::any_of(d_senders, [](const auto& sender) {
         return runs(std::dynamic_pointer_cast<gr::block>(sender.lock()));
     });
 }

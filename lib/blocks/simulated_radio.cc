@@ -142,7 +142,8 @@ private:
             const std::lock_guard lock(d_mutex);
             d_tag_now |= pmt::dict_has_key(command, pmt::intern("tag"));
         } catch (const std::exception& error) {
-            d_logger->error("ignoring a command: {}", error.what());
+            // GNU Radio 3.10.5's logger cannot format arguments since C++20.
+            d_logger->error(fmt::format("ignoring a command: {}", error.what()));
         }
     }
 

@@ -54,7 +54,7 @@ std::vector<band_change> changed_bands(const spectrum_pair& spectra, double sigm
                               decibels(low, count) });
         }
     }
-    std::sort(bands.begin(), bands.end(), [](const auto& a, const auto& b) {
+    std::ranges::sort(bands, [](const auto& a, const auto& b) {
         return std::abs(a.change_db) > std::abs(b.change_db);
     });
     return bands;

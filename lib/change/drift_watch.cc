@@ -43,12 +43,12 @@ std::vector<band_change> drift_watch::push(const floats& power)
         d_moving.clear();
     }
     const auto goes_on = [&](const band_change& band) {
-        return std::any_of(d_moving.begin(), d_moving.end(), [&](const band_change& old) {
+        return std::ranges::any_of(d_moving, [&](const band_change& old) {
             return band.low < old.high && old.low < band.high &&
                    band.change_db * old.change_db > 0;
         });
     };
-    bands.erase(std::remove_if(bands.begin(), bands.end(), goes_on), bands.end());
+    std::erase_if(bands, goes_on);
     if (!bands.empty()) {
         d_moving = bands;
     }

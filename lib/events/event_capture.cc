@@ -45,9 +45,8 @@ bool event_capture::close(const event_span& e, std::string description)
     if (e.is_open() || d_open.erase(e.id) == 0) {
         return false;
     }
-    const auto open = std::find_if(d_waiting.begin(), d_waiting.end(), [&](const event& own) {
-        return own.is_open() && own.id == e.id;
-    });
+    const auto open = std::ranges::find_if(
+        d_waiting, [&](const event& own) { return own.is_open() && own.id == e.id; });
     if (open != d_waiting.end()) {
         *open = { e, std::move(description), open->stem };
     }

@@ -19,7 +19,7 @@ bool is_log(const std::filesystem::path& path)
     const std::string head = head_of(path, longest_line);
     std::istringstream lines(head);
     // Crashes may have cut the first lines short.
-    for (std::string line; std::getline(lines, line) && line.rfind("{\"", 0) == 0;) {
+    for (std::string line; std::getline(lines, line) && line.starts_with("{\"");) {
         const json entry = json::parse(line, nullptr, false);
         if (entry.is_object()) {
             // A template, SigMF metadata or a program's settings may be one line of JSON too.

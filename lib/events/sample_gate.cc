@@ -34,9 +34,10 @@ bool sample_gate::expect(const event_span& e, std::any description)
     opening added{ e, std::move(description) };
     added.start -= std::min(e.start, d_before);
     added.end += e.is_open() ? 0 : d_after;
-    d_openings.insert(std::find_if(d_openings.begin(), d_openings.end(),
-                                   [&](const opening& own) { return own.start > added.start; }),
-                      added);
+    d_openings.insert(
+        std::ranges::find_if(d_openings,
+                             [&](const opening& own) { return own.start > added.start; }),
+        added);
     return e.start >= d_ring.oldest();
 }
 
@@ -46,8 +47,8 @@ std::uint64_t sample_gate::next_sample() const
     if (d_is_passing) {
         return earliest;
     }
-    const auto next = std::find_if(d_openings.begin(), d_openings.end(),
-                                   [&](const opening& own) { return own.end > earliest; });
+    const auto next = std::ranges::find_if(
+        d_openings, [&](const opening& own) { return own.end > earliest; });
     return next == d_openings.end() ? event_span::unknown_end : std::max(earliest, next->start);
 }
 

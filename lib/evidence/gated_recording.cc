@@ -78,7 +78,7 @@ gated_recording gate(sample_buffer all)
             offset += sample_mean(part(g)).cast<double>();
         }
     }
-    const auto usable = std::count(on.begin(), on.end(), true);
+    const auto usable = std::ranges::count(on, true);
     require(usable * gate_size >= least_samples,
             "the recording holds no signal: it is silent, or full of NaN or infinity");
     doubles powers = doubles::Zero(gates);

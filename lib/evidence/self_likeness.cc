@@ -45,7 +45,7 @@ std::vector<double> self_likeness::single_peaks(index_t shortest, index_t longes
             lags.push_back(lag);
         }
     }
-    std::sort(lags.begin(), lags.end(), [&](double a, double b) {
+    std::ranges::sort(lags, [&](double a, double b) {
         return d_values[std::lround(a)] > d_values[std::lround(b)];
     });
     lags.resize(std::min(most, lags.size()));

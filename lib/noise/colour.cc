@@ -113,9 +113,8 @@ void colour_fit::leave_out_signals(float limit)
 
     const std::vector<span> raised = raised_runs(limit);
     const auto is_high = [&](index_t i) {
-        return std::any_of(raised.begin(), raised.end(), [&](const span& run) {
-            return run.overlaps({ i, i + 1 });
-        });
+        return std::ranges::any_of(raised,
+                                   [&](const span& run) { return run.overlaps({ i, i + 1 }); });
     };
     for (const span run : runs_where(parts, [&](index_t i) {
              return is_high(i - 1) || is_high(i) || is_high(i + 1);

@@ -85,8 +85,7 @@ void mark_sidebands(std::vector<spectral_line>& lines, const footprint& transmit
     // Among all the weak lines of a receiver, three are often evenly spaced by chance.
     std::vector<spectral_line*> leading;
     for (spectral_line& line : lines) {
-        if (reach > 0 &&
-            std::none_of(lines.begin(), lines.end(), [&](const spectral_line& other) {
+        if (reach > 0 && std::ranges::none_of(lines, [&](const spectral_line& other) {
                 return is_near(line, other) && other.power > widest_ratio * line.power;
             })) {
             leading.push_back(&line);

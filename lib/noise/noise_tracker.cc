@@ -225,9 +225,11 @@ bool noise_tracker::is_like_the_spurs(const spectral_line& line,
     // A line too weak to be found reliably is likelier one more spur, if the receiver has many.
     constexpr int many = 5;
     return line.power < d_transmitters.weakest_pilot &&
-           std::count_if(lines.begin(), lines.end(), [&](const spectral_line& other) {
-               return other.power > line.power / 2 && !d_transmitters.lines[other.peak];
-           }) >= many;
+           std::ranges::count_if(
+               lines,
+               [&](const spectral_line& other) {
+                   return other.power > line.power / 2 && !d_transmitters.lines[other.peak];
+               }) >= many;
 }
 
 void noise_tracker::recognise_spurs(std::vector<spectral_line>& lines)
@@ -268,13 +270,13 @@ void noise_tracker::recognise_spurs(std::vector<spectral_line>& lines)
         }
     }
     for (const spectral_line& line : unseen) {
-        if (std::none_of(lines.begin(), lines.end(),
-                         [&](const spectral_line& l) { return l.overlaps(line); })) {
+        if (std::ranges::none_of(lines,
+                                 [&](const spectral_line& l) { return l.overlaps(line); })) {
             lines.push_back(line);
         }
     }
-    std::sort(lines.begin(), lines.end(),
-              [](const spectral_line& a, const spectral_line& b) { return a.peak < b.peak; });
+    std::ranges::sort(
+        lines, [](const spectral_line& a, const spectral_line& b) { return a.peak < b.peak; });
 }
 
 } // namespace gr::kernelsense

@@ -176,8 +176,8 @@ bool cancel_images(whole_spectrum& spectrum, const strong_signals& strong, const
     const auto is_source = [&](index_t i) {
         const span part{ i * size, (i + 1) * size };
         return parts[i] > least_source * std::max(parts[parts.size() - 1 - i], strong.floor) ||
-               std::any_of(strong.runs.begin(), strong.runs.end(),
-                           [&](const span& run) { return run.overlaps(part); });
+               std::ranges::any_of(strong.runs,
+                                   [&](const span& run) { return run.overlaps(part); });
     };
     bool found = false;
     for (const span run : runs_where(parts.size(), is_source)) {

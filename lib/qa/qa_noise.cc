@@ -73,9 +73,8 @@ class qa_noise : public CppUnit::TestFixture
             const double psd = std::norm(1.0 + std::polar<double>(echo, 2 * pi * cycles));
             CPPUNIT_ASSERT_DOUBLES_EQUAL(0, decibels(noise.whitening[bin] * psd / power), 0.5);
         }
-        const auto strongest =
-            std::max_element(noise.lines.begin(), noise.lines.end(),
-                             [](const auto& a, const auto& b) { return a.power < b.power; });
+        const auto strongest = std::ranges::max_element(
+            noise.lines, [](const auto& a, const auto& b) { return a.power < b.power; });
         CPPUNIT_ASSERT_EQUAL(spur_bin, strongest->peak);
         CPPUNIT_ASSERT_DOUBLES_EQUAL(spur * window / (1 + echo * echo), strongest->power, 1.5);
         // A pilot is not believed beside the spur, which may have drifted there.

@@ -80,8 +80,8 @@ struct calibrated_judge {
 
 double count_of(state wanted, const std::vector<decision>& decisions)
 {
-    return std::count_if(decisions.begin(), decisions.end(),
-                         [&](const decision& d) { return d.verdict == wanted; });
+    return std::ranges::count_if(decisions,
+                                 [&](const decision& d) { return d.verdict == wanted; });
 }
 
 } // namespace

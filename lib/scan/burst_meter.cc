@@ -102,7 +102,7 @@ void burst_meter::drop_doubtful(std::vector<burst>& bursts, double continued_at)
                (b.evidence < beyond_chance || b.power() < echo * strongest ||
                 b.energy < claimed_energy(b));
     };
-    bursts.erase(std::remove_if(bursts.begin(), bursts.end(), is_doubtful), bursts.end());
+    std::erase_if(bursts, is_doubtful);
 }
 
 fingerprint burst_meter::fingerprint_of(const burst& b, span frames)

@@ -33,10 +33,9 @@ double box_tail_point(index_t height, index_t width, double p)
 } // namespace
 
 box_ladder::box_ladder(index_t bins, double false_alarms_per_row)
-    : d_bins(bins),
-      d_widths(std::lround(std::log2(bins))), d_cascade{ matrix<float>(heights, bins),
-                                                         matrix<float>(heights, bins),
-                                                         std::vector<bool>(heights) },
+    : d_bins(bins), d_widths(std::lround(std::log2(bins))),
+      d_cascade{ matrix<float>(heights, bins), matrix<float>(heights, bins),
+                 std::vector<bool>(heights) },
       d_blocks(blocks_in_view, bins), d_row(bins), d_halved(bins), d_peaks(d_widths),
       d_by_tile(blocks_in_view * bins / tile_bins)
 {
@@ -178,7 +177,7 @@ std::vector<seed> box_ladder::search(const scan_plane& plane, index_t end_row, b
     std::vector<bool> changed;
     for (index_t block = blocks.first; block < blocks.end; ++block) {
         const bool follows = !changed.empty() && changed.back();
-        changed.push_back(std::any_of(wanted.begin(), wanted.end(), [&](span rows) {
+        changed.push_back(std::ranges::any_of(wanted, [&](span rows) {
             return rows.overlaps({ block * each, (block + 1) * each });
         }));
         if (changed.back() && !follows) {
@@ -202,10 +201,10 @@ std::vector<seed> box_ladder::search(const scan_plane& plane, index_t end_row, b
     }
 
     std::vector<seed> seeds;
-    std::copy_if(d_by_tile.begin(), d_by_tile.end(), std::back_inserter(seeds),
-                 [](const seed& s) { return s.level > 0; });
-    std::stable_sort(seeds.begin(), seeds.end(),
-                     [](const seed& a, const seed& b) { return a.merit() > b.merit(); });
+    std::ranges::copy_if(d_by_tile, std::back_inserter(seeds),
+                         [](const seed& s) { return s.level > 0; });
+    std::ranges::stable_sort(
+        seeds, [](const seed& a, const seed& b) { return a.merit() > b.merit(); });
     return seeds;
 }
 

@@ -34,8 +34,8 @@ transmission_namer::transmission_namer(const scan_settings& settings,
         t.validate();
     }
     std::vector<signal_template> sorted = templates;
-    std::stable_sort(sorted.begin(), sorted.end(),
-                     [](const auto& a, const auto& b) { return band_of(a) < band_of(b); });
+    std::ranges::stable_sort(
+        sorted, [](const auto& a, const auto& b) { return band_of(a) < band_of(b); });
     for (auto first = sorted.begin(); first != sorted.end();) {
         double high = band_of(*first).second;
         auto end = first + 1;
@@ -97,9 +97,8 @@ std::string transmission_namer::name_of(const transmission& t, double centre) co
             }
         }
     }
-    const auto best =
-        std::max_element(votes.begin(), votes.end(),
-                         [](const auto& a, const auto& b) { return a.second < b.second; });
+    const auto best = std::ranges::max_element(
+        votes, [](const auto& a, const auto& b) { return a.second < b.second; });
     return best == votes.end() ? "" : best->first;
 }
 

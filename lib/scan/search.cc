@@ -61,8 +61,8 @@ void plane_search::measure_and_claim(patch own, const open_signal* earlier)
     const bool is_known = age > 1 && age % remeasured_every != 0;
     const std::vector<burst> bursts = d_measure(own, is_known ? &earlier->band : nullptr);
 
-    std::copy_if(bursts.begin(), bursts.end(), std::back_inserter(d_found),
-                 [&](const burst& b) { return !is_receivers_own(b); });
+    std::ranges::copy_if(bursts, std::back_inserter(d_found),
+                         [&](const burst& b) { return !is_receivers_own(b); });
     claim(d_plane, d_floor, own);
     d_taken.push_back(own.core);
     if (earlier == nullptr) {
@@ -106,7 +106,7 @@ void plane_search::take_seeds(const std::vector<seed>& seeds)
         const auto overlaps = [&](const box& b) {
             return b.rows.overlaps(s.area.rows) && b.bins.overlaps(s.area.bins);
         };
-        if (std::none_of(d_taken.begin(), d_taken.end(), overlaps)) {
+        if (std::ranges::none_of(d_taken, overlaps)) {
             if (const auto left = box_ladder::retest(d_plane, s);
                 left && 2 * left->level > s.level) {
                 if (const auto found = outline_from(d_plane, d_channels, *left)) {
@@ -140,10 +140,9 @@ std::vector<burst> plane_search::advance(bool is_last)
     d_ladder.allow_for(d_floor.unevenness());
 
     d_waiting = std::exchange(d_open, {});
-    std::stable_sort(d_waiting.begin(), d_waiting.end(),
-                     [](const open_signal& a, const open_signal& b) {
-                         return a.latest.level < b.latest.level;
-                     });
+    std::ranges::stable_sort(d_waiting, [](const open_signal& a, const open_signal& b) {
+        return a.latest.level < b.latest.level;
+    });
     floats foreseen = floats::Ones(d_plane.bins());
     for (const open_signal& open : d_waiting) {
         add_ceiling(open.latest, foreseen);

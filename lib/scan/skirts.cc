@@ -204,7 +204,7 @@ private:
                 return false;
             }
         }
-        return std::all_of(d_off.begin(), d_off.end(), is_off);
+        return std::ranges::all_of(d_off, is_off);
     }
 
     //! Whether a hump at this level, which keeps time with it, is its product. The more edges

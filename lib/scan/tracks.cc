@@ -96,9 +96,9 @@ bool hands_over(const burst& earlier, const burst& next)
 } // namespace
 
 track::track(const burst& first)
-    : d_whole(first),
-      d_latest(first), d_shares{ { first.band.low, first.band.high, first.band.body_low,
-                                   first.band.body_high, first.energy } }
+    : d_whole(first), d_latest(first),
+      d_shares{ { first.band.low, first.band.high, first.band.body_low, first.band.body_high,
+                  first.energy } }
 {
 }
 
@@ -155,9 +155,9 @@ void track::add(const track& later)
         const auto difference = [&](const share& s) {
             return std::abs(s.low - last.low) + std::abs(s.high - last.high);
         };
-        share& like = *std::min_element(
-            d_shares.begin(), d_shares.end(),
-            [&](const share& a, const share& b) { return difference(a) < difference(b); });
+        share& like = *std::ranges::min_element(d_shares, [&](const share& a, const share& b) {
+            return difference(a) < difference(b);
+        });
         const double weight = last.energy / (like.energy += last.energy);
         for (const auto side :
              { &share::low, &share::high, &share::body_low, &share::body_high }) {
@@ -172,8 +172,8 @@ void track::add(const track& later)
 void track::measure_band()
 {
     constexpr double outlying = 0.1; // of the energy, on each side
-    const auto edge = [&](double share::*side, double sign) {
-        std::sort(d_shares.begin(), d_shares.end(), [&](const share& a, const share& b) {
+    const auto edge = [&](double share::* side, double sign) {
+        std::ranges::sort(d_shares, [&](const share& a, const share& b) {
             return sign * (a.*side) < sign * (b.*side);
         });
         double passed = 0;
@@ -191,8 +191,8 @@ void track::measure_band()
 
 void track_list::add(std::vector<burst> bursts)
 {
-    std::stable_sort(bursts.begin(), bursts.end(),
-                     [](const burst& a, const burst& b) { return a.start < b.start; });
+    std::ranges::stable_sort(bursts,
+                             [](const burst& a, const burst& b) { return a.start < b.start; });
     for (const burst& next : bursts) {
         track* best = nullptr;
         double highest = 0;

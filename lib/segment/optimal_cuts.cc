@@ -55,7 +55,7 @@ cut_list trace_back(const std::vector<layer>& layers, std::size_t last, index_t 
         cuts.push_back(start);
         last = layers[last].source;
     }
-    std::reverse(cuts.begin(), cuts.end());
+    std::ranges::reverse(cuts);
     return cuts;
 }
 

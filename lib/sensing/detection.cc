@@ -53,7 +53,7 @@ bool can_show(const signal_template& t, const sensing_settings& settings)
     const front_end through(settings, {}, t.iq);
     noise_recording none(noise_source::automatic(), through, settings.sample_rate);
     const noise_model unknown(none);
-    return std::any_of(t.features.begin(), t.features.end(), [&](const feature_ptr& one) {
+    return std::ranges::any_of(t.features, [&](const feature_ptr& one) {
         try {
             const auto method = useful_detector(*one, t, { settings, none, unknown });
             return method && method->plays().detects;
@@ -86,8 +86,9 @@ template_test::template_test(const signal_template& t, const calibration& c)
             unseen = refusal.what();
         }
     }
-    require(std::any_of(d_detectors.begin(), d_detectors.end(),
-                        [](const calibrated_detector& d) { return d.method->plays().detects; }),
+    require(std::ranges::any_of(
+                d_detectors,
+                [](const calibrated_detector& d) { return d.method->plays().detects; }),
             "{}", unseen);
     share_false_alarms(c.settings.deep);
 }

@@ -79,7 +79,7 @@ void require_unseen_in(const noise_recording& recording, const noise_model& reco
     const auto is_seen = [](const decision& d) {
         return d.verdict == state::present && !d.pilot_only;
     };
-    const auto seen = std::count_if(decisions.begin(), decisions.end(), is_seen);
+    const auto seen = std::ranges::count_if(decisions, is_seen);
     require<unusable_noise>(binomial_tail(count, stray_share, seen) > significance,
                             "the noise recording holds the transmitter, in {} of {} windows: "
                             "record the noise with the transmitter off, or use none, with "

@@ -28,7 +28,7 @@ std::vector<std::string> targets()
 void use_target(const std::string& name)
 {
     const auto names = targets();
-    const auto at = std::find(names.begin(), names.end(), name);
+    const auto at = std::ranges::find(names, name);
     require(name.empty() || at != names.end(), "no SIMD target '{}' here: use {}", name,
             fmt::join(names, ", "));
     hwy::SetSupportedTargetsForTest(name.empty() ? 0 : usable_targets()[at - names.begin()]);

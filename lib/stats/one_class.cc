@@ -23,8 +23,8 @@ column<double> svm_weights(const matrix<double>& gram, const column<double>& cou
     // The weight ends up on the vectors least like the rest, so it starts there.
     simd::combine_rows(view_of(gram), counts.data(), gradient.data());
     std::vector<index_t> order = members;
-    std::stable_sort(order.begin(), order.end(),
-                     [&](index_t a, index_t b) { return gradient[a] < gradient[b]; });
+    std::ranges::stable_sort(order,
+                             [&](index_t a, index_t b) { return gradient[a] < gradient[b]; });
     column<double> weights = column<double>::Zero(counts.size());
     double left = 1;
     for (const index_t i : order) {

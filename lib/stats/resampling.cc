@@ -104,8 +104,8 @@ double resampled_p_value(const split_ranking& rank, index_t first_size, index_t 
             }
         }
         const doubles values = rank(s);
-        reached += std::count_if(values.begin(), values.end(),
-                                 [&](double value) { return reaches(value, observed); });
+        reached += std::ranges::count_if(
+            values, [&](double value) { return reaches(value, observed); });
     }
     return static_cast<double>(reached) / (resamples + 1);
 }

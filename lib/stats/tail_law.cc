@@ -34,8 +34,8 @@ tail_law tail_law::of_tail_points(const std::function<double(double)>& tail_poin
 
 tail_law tail_law::of_draws(std::vector<draw> draws)
 {
-    std::sort(draws.begin(), draws.end(),
-              [](const draw& a, const draw& b) { return a.statistic < b.statistic; });
+    std::ranges::sort(draws,
+                      [](const draw& a, const draw& b) { return a.statistic < b.statistic; });
     const std::size_t count = draws.size();
     std::vector<double> above(count + 1);
     for (std::size_t i = count; i-- > 0;) {
@@ -85,8 +85,8 @@ tail_law tail_law::correcting(std::vector<double> neg_log_ps, double independent
     double stretch = 1;
     for (double p = first_p; p * independent >= 1; p /= p_ratio) {
         const double nominal = -std::log(p);
-        const auto exceeding = std::count_if(neg_log_ps.begin(), neg_log_ps.end(),
-                                             [&](double s) { return s > nominal; });
+        const auto exceeding =
+            std::ranges::count_if(neg_log_ps, [&](double s) { return s > nominal; });
         contradicted |=
             binomial_tail(independent, p, exceeding * independent / count) < significance;
         // Half a standard error up the ranks, since a heavy tail costs more than a light one.

@@ -42,16 +42,16 @@ band_judge::band_judge(const std::vector<channel>& channels, const sweep_setting
         const channel& c = channels[stop.channel];
         const bool at_edge = i == 0 || d_tunings[i - 1].channel != stop.channel;
         std::vector<signal_template> sought;
-        std::copy_if(c.templates.begin(), c.templates.end(), std::back_inserter(sought),
-                     [&](const auto& t) { return at_edge || t.frequency_agile; });
+        std::ranges::copy_if(c.templates, std::back_inserter(sought),
+                             [&](const auto& t) { return at_edge || t.frequency_agile; });
 
         sensing_settings s;
         s.sample_rate = settings.sample_rate;
         s.window = settings.window_size();
-        s.pfa = any_of(settings.pfa, 1.0 / std::count_if(d_tunings.begin(), d_tunings.end(),
-                                                         [&](const tuning& t) {
-                                                             return t.channel == stop.channel;
-                                                         }));
+        s.pfa =
+            any_of(settings.pfa, 1.0 / std::ranges::count_if(d_tunings, [&](const tuning& t) {
+                                     return t.channel == stop.channel;
+                                 }));
         s.center_frequency = stop.frequency;
         s.channel_offset = c.frequency - stop.frequency;
         s.band = { stop.low, stop.high };
@@ -67,8 +67,7 @@ band_judge::band_judge(const std::vector<channel>& channels, const sweep_setting
             d_refusals[i] = { cause::calibration_refused, error.what() };
         }
     }
-    require(std::any_of(d_sensors.begin(), d_sensors.end(),
-                        [](const auto& s) { return s.has_value(); }),
+    require(std::ranges::any_of(d_sensors, [](const auto& s) { return s.has_value(); }),
             "no channel can be judged: {}",
             d_refusals.empty() ? "the plan is empty" : name_of(d_refusals[0]));
 }
@@ -91,14 +90,12 @@ decision band_judge::combine(const std::vector<decision>& stops)
         constexpr std::array weakest_first{ state::absent, state::invalid, state::other,
                                             state::present };
         constexpr double beyond_doubt = 1e-30; // between two such stops, the first wins
-        return std::pair(std::find(weakest_first.begin(), weakest_first.end(), d.verdict) -
-                             weakest_first.begin(),
+        return std::pair(std::ranges::find(weakest_first, d.verdict) - weakest_first.begin(),
                          std::isnan(d.p_value) ? -INFINITY
                                                : -std::max(d.p_value, beyond_doubt));
     };
-    decision d =
-        *std::max_element(stops.begin(), stops.end(),
-                          [&](const auto& a, const auto& b) { return weight(a) < weight(b); });
+    decision d = *std::ranges::max_element(
+        stops, [&](const auto& a, const auto& b) { return weight(a) < weight(b); });
     d.p_value = any_of(d.p_value, stops.size());
     return d;
 }
@@ -106,8 +103,8 @@ decision band_judge::combine(const std::vector<decision>& stops)
 double band_judge::sensitivity_db(std::size_t channel, bool faded) const
 {
     require(channel < d_widths.size(), "there is no channel {}", channel);
-    const auto stop = std::find_if(d_tunings.begin(), d_tunings.end(),
-                                   [&](const tuning& t) { return t.channel == channel; });
+    const auto stop =
+        std::ranges::find_if(d_tunings, [&](const tuning& t) { return t.channel == channel; });
     const auto& sensor = d_sensors[stop - d_tunings.begin()];
     return sensor ? sensor->sensitivity_db(faded) +
                         decibels((stop->high - stop->low) / d_widths[channel])

@@ -63,7 +63,7 @@ std::vector<decision_pool::fused> decision_pool::take_ready(double now)
             return p.reached <= first->first.first && now - p.heard < d_patience;
         };
         if (now - first->second.opened < d_patience + d_slot &&
-            std::any_of(d_sensors.begin(), d_sensors.end(), awaited)) {
+            std::ranges::any_of(d_sensors, awaited)) {
             break;
         }
         ready.push_back(combine(first->second));
@@ -88,9 +88,8 @@ decision_pool::fused decision_pool::combine(const slot& s) const
     const auto rank = [&](const decision& d) {
         return std::tuple(!counts(d), d.verdict != state::other, counts(d) ? d.p_value : 0);
     };
-    decision result =
-        *std::min_element(s.decisions.begin(), s.decisions.end(),
-                          [&](const auto& a, const auto& b) { return rank(a) < rank(b); });
+    decision result = *std::ranges::min_element(
+        s.decisions, [&](const auto& a, const auto& b) { return rank(a) < rank(b); });
     double neg_log_p = 0;
     double count = 0;
     for (const decision& d : s.decisions) {
@@ -101,9 +100,8 @@ decision_pool::fused decision_pool::combine(const slot& s) const
         result.statistic = 2 * neg_log_p;
         result.threshold = 2 * gamma_tail_point(count, d_pfa);
         result.p_value = gamma_tail(count, neg_log_p);
-        const auto other =
-            std::find_if(s.decisions.begin(), s.decisions.end(),
-                         [](const decision& d) { return d.verdict == state::other; });
+        const auto other = std::ranges::find_if(
+            s.decisions, [](const decision& d) { return d.verdict == state::other; });
         result.verdict = result.p_value < d_pfa
                              ? state::present
                              : (other != s.decisions.end() ? state::other : state::absent);

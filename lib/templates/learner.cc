@@ -46,8 +46,8 @@ void learner::push(sample_view samples)
     while (samples.size > 0) {
         if (d_stretches.empty() || d_stretches.back().samples.size() == stretch_size) {
             if (d_stretches.size() > most_stretches) {
-                d_stretches.erase(std::min_element(
-                    d_stretches.begin(), d_stretches.end(),
+                d_stretches.erase(std::ranges::min_element(
+                    d_stretches,
                     [](const stretch& a, const stretch& b) { return a.power < b.power; }));
             }
             d_stretches.emplace_back();

@@ -21,8 +21,7 @@ constexpr int deepest_nesting = 8;
 bool is_template(const std::filesystem::path& path)
 {
     const std::string head = head_of(path);
-    return head.rfind('{', 0) == 0 &&
-           head.find(fmt::format("\"{}\"", format_name)) != head.npos;
+    return head.starts_with('{') && head.find(fmt::format("\"{}\"", format_name)) != head.npos;
 }
 
 const file_kind template_kind{ "a template", is_template };

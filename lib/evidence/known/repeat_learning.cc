@@ -120,9 +120,8 @@ class repeating_channel
 {
 public:
     repeating_channel(const gated_recording& recording, double sample_rate)
-        : d_recording(recording),
-          d_sample_rate(sample_rate), d_band{ recording.center, recording.width,
-                                              oversampling * recording.width }
+        : d_recording(recording), d_sample_rate(sample_rate),
+          d_band{ recording.center, recording.width, oversampling * recording.width }
     {
         constexpr double enough = 1 << 19; // independent samples
         measure(enough / recording.width);

@@ -25,9 +25,8 @@ lag_feature::lag_feature(lag_patterns sought) : d_sought(std::move(sought))
                p.slip < p.period && (s.coherence == 0 || s.coherence * s.band.rate > p.period);
     };
     require(!s.patterns.empty() && s.patterns.size() <= most_patterns &&
-                std::all_of(s.patterns.begin(), s.patterns.end(), is_sound) &&
-                s.clock_error > 0 && s.clock_error <= worst_clock_error && s.window >= 0 &&
-                s.window <= 1,
+                std::ranges::all_of(s.patterns, is_sound) && s.clock_error > 0 &&
+                s.clock_error <= worst_clock_error && s.window >= 0 && s.window <= 1,
             "the template's lags or periods are out of range");
 }
 

@@ -167,8 +167,8 @@ std::optional<double> modulation_detector::follow(const observation& seen, scrat
         return {};
     }
     // A band that has a gap on each side lets in less of any neighbour.
-    const auto seen_before = std::find_if(found.unclear.begin(), found.unclear.end(),
-                                          [&](const auto& one) { return is_there(one.first); });
+    const auto seen_before = std::ranges::find_if(
+        found.unclear, [&](const auto& one) { return is_there(one.first); });
     found.compared =
         seen_before != found.unclear.end()
             ? seen_before->second

@@ -12,8 +12,7 @@ public:
         : d_plan(plan), d_cells(std::move(cells)), d_base(base)
     {
         const auto first_over = [&](const auto& values, float level) {
-            return std::find_if(values.begin(), values.end(),
-                                [&](float v) { return v >= level; }) -
+            return std::ranges::find_if(values, [&](float v) { return v >= level; }) -
                    values.begin();
         };
         d_foot = first_over(shape, 0.02F);

@@ -92,8 +92,7 @@ void require_quiet(sample_view noise, const template_header& header, const signa
         const double share = match / pattern_energy; // of the recording's power
         // A line in the pilot's bin, within a factor of e of the power that the shape implies.
         const bool has_pilot =
-            !shape.lines.empty() &&
-            std::any_of(lines.begin(), lines.end(), [&](const auto& line) {
+            !shape.lines.empty() && std::ranges::any_of(lines, [&](const auto& line) {
                 const signature::line& pilot = shape.lines[0];
                 return std::abs(line.frequency - settings.channel_offset - pilot.frequency -
                                 offset) < psd.bin_width &&

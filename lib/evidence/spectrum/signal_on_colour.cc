@@ -25,12 +25,11 @@ bool is_on_an_edge(index_t part, const observation& seen, const floats& logs, do
 {
     constexpr double least_step = 0.3; // of the log PSD: more than a receiver's colour slopes
     constexpr double deviations = 6;
-    return std::any_of(seen.occupied.begin(), seen.occupied.end(),
-                       [&](const occupied_run& run) {
-                           return !run.is_bump && run.overlaps({ part, part + 1 }) &&
-                                  std::abs(logs[run.first] - logs[run.end - 1]) >
-                                      least_step + deviations / std::sqrt(count);
-                       });
+    return std::ranges::any_of(seen.occupied, [&](const occupied_run& run) {
+        return !run.is_bump && run.overlaps({ part, part + 1 }) &&
+               std::abs(logs[run.first] - logs[run.end - 1]) >
+                   least_step + deviations / std::sqrt(count);
+    });
 }
 
 double outline_snr_of(const floats& relative, const floats& expected, double count)

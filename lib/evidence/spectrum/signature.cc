@@ -169,11 +169,10 @@ lines_t extract_lines(welch_psd& spectrum)
             power.segment(low, count) = around.segment(low, count);
         }
     }
-    std::sort(lines.begin(), lines.end(),
-              [](const auto& a, const auto& b) { return a.power > b.power; });
-    lines.erase(std::find_if(lines.begin(), lines.end(),
-                             [&](const auto& line) { return line.power < faintest; }),
-                lines.end());
+    std::ranges::sort(lines, [](const auto& a, const auto& b) { return a.power > b.power; });
+    lines.erase(
+        std::ranges::find_if(lines, [&](const auto& line) { return line.power < faintest; }),
+        lines.end());
     return lines;
 }
 
@@ -189,8 +188,7 @@ std::optional<signature> find_signature(welch_psd spectrum)
     constexpr std::size_t least_comb = 5;
     constexpr double least_leading_share = 0.25; // of the whole power
     constexpr double little_else = 10; // the lines' power over the rest of the signal's
-    lines_t strong(lines.begin(),
-                   std::find_if(lines.begin(), lines.end(), [&](const auto& line) {
+    lines_t strong(lines.begin(), std::ranges::find_if(lines, [&](const auto& line) {
                        return line.power < least_strong * lines[0].power;
                    }));
     strong.resize(std::min<std::size_t>(strong.size(), most_lines));
@@ -230,10 +228,8 @@ std::optional<signature> find_signature(welch_psd spectrum)
         return {};
     }
 
-    lines.erase(std::remove_if(
-                    lines.begin(), lines.end(),
-                    [&](const auto& line) { return !belongs(line, spectrum, *band, excess); }),
-                lines.end());
+    std::erase_if(lines,
+                  [&](const auto& line) { return !belongs(line, spectrum, *band, excess); });
     signature found = assemble(spectrum, excess, lines);
     if (band->flat_top) {
         found.form = signature::outline::flat_top;

@@ -31,9 +31,7 @@ std::vector<region> regions_of(const Mask& chosen, const floats& weight, index_t
             passed += weight[k];
         }
     }
-    regions.erase(std::remove_if(regions.begin(), regions.end(),
-                                 [](const region& r) { return r.cells == 0; }),
-                  regions.end());
+    std::erase_if(regions, [](const region& r) { return r.cells == 0; });
     return regions;
 }
 
@@ -107,9 +105,8 @@ spectral_fit::spectral_fit(const spectral_plan& plan, const floats& cells, index
     if (plan.flat_top) {
         // An echo of any strength takes at most about a sixth of a band this far down.
         const std::vector<region> parts = split(inside, shape, 16);
-        const auto holes = std::count_if(parts.begin(), parts.end(), [&](const region& r) {
-            return r.snr(floor) + doubt(r) < 0.1 * snr;
-        });
+        const auto holes = std::ranges::count_if(
+            parts, [&](const region& r) { return r.snr(floor) + doubt(r) < 0.1 * snr; });
         has_holes = holes > 0.3 * parts.size();
     }
 

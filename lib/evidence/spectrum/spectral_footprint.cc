@@ -31,8 +31,8 @@ index_t finest_detail(const floats& shape)
 {
     const floats centred = shape - shape.mean();
     const floats likeness = circular_correlator(centred)(centred);
-    return std::find_if(likeness.begin(), likeness.end(),
-                        [&](float value) { return value < likeness[0] / 2; }) -
+    return std::ranges::find_if(likeness,
+                                [&](float value) { return value < likeness[0] / 2; }) -
            likeness.begin();
 }
 

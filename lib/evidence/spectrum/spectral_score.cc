@@ -33,7 +33,7 @@ shape_discriminant::shape_discriminant(const spectral_plan& plan,
         const float left = variance[d_shifts[i]];
         d_scale[i] = left > rounding * whole[d_shifts[i]] ? 1 / std::sqrt(left) : 0;
     }
-    const auto unshifted = std::find(d_shifts.begin(), d_shifts.end(), 0) - d_shifts.begin();
+    const auto unshifted = std::ranges::find(d_shifts, 0) - d_shifts.begin();
     d_design_deflection =
         d_scale[unshifted] > 0
             ? std::sqrt(plan.cell_count()) / (d_scale[unshifted] * plan.shape_whitening)

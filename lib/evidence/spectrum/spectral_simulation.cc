@@ -98,8 +98,7 @@ public:
     double score_of_signal(double snr)
     {
         const auto offset =
-            static_cast<index_t>(std::find(d_plan.offsets.begin(), d_plan.offsets.end(), 0) -
-                                 d_plan.offsets.begin());
+            static_cast<index_t>(std::ranges::find(d_plan.offsets, 0) - d_plan.offsets.begin());
         // Only Gaussian noise is drawn, so the shape is scaled down as it is in real windows.
         const double shape_scale =
             d_deflection / std::max(d_discriminant.design_deflection(), least_double);

@@ -12,7 +12,7 @@ struct decision_batch {
     std::vector<decision> decisions;
 
     template <class T>
-    py::object column(T decision::*field) const
+    py::object column(T decision::* field) const
     {
         if constexpr (std::is_arithmetic_v<T>) {
             // Unsigned indices would turn into floats in NumPy's arithmetic.
@@ -33,15 +33,15 @@ struct decision_batch {
     {
         std::vector<std::string> found;
         array<std::int32_t> codes(decisions.size());
-        std::transform(
-            decisions.begin(), decisions.end(), codes.mutable_data(), [&](const decision& d) {
-                std::string word = word_of(d);
-                const auto code = std::find(found.begin(), found.end(), word) - found.begin();
-                if (code == static_cast<std::ptrdiff_t>(found.size())) {
-                    found.push_back(std::move(word));
-                }
-                return code;
-            });
+        std::transform(decisions.begin(), decisions.end(), codes.mutable_data(),
+                       [&](const decision& d) {
+                           std::string word = word_of(d);
+                           const auto code = std::ranges::find(found, word) - found.begin();
+                           if (code == static_cast<std::ptrdiff_t>(found.size())) {
+                               found.push_back(std::move(word));
+                           }
+                           return code;
+                       });
         return py::module::import("numpy").attr("array")(found, "dtype"_a = "str")[codes];
     }
 

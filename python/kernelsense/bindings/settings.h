@@ -20,7 +20,7 @@ py::class_<Settings> settings_class(py::module& m, const char* name)
 
 //! An enumerated field, which Python gives and reads by its name.
 template <class Settings, class Enum>
-void def_named(py::class_<Settings>& bound, const char* name, Enum Settings::*field,
+void def_named(py::class_<Settings>& bound, const char* name, Enum Settings::* field,
                Enum (*named)(const std::string&))
 {
     bound.def_property(

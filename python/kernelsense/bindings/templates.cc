@@ -8,7 +8,7 @@ namespace {
 
 //! A getter for how a template cuts its frames, which gives zero if it has none.
 template <class T>
-auto from_framing(T framing::*field)
+auto from_framing(T framing::* field)
 {
     return [field](const signal_template& self) {
         const auto* framed = self.find<framed_feature>();
