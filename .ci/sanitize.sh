@@ -5,7 +5,7 @@ if (($#)); then
     shift
 fi
 for kind in "${kinds[@]}"; do
-    flags="-fsanitize=$kind -O1 -g1"
+    flags="-fsanitize=$kind -O1 -g1 -D_GLIBCXX_ASSERTIONS"
     # Eigen loads a complex float as a double, which the check of alignment objects to.
     [[ $kind == thread ]] ||
         flags+=" -fsanitize=undefined -fno-sanitize=alignment -fno-sanitize-recover=undefined"

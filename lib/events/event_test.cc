@@ -129,7 +129,7 @@ std::optional<decision> event_test::while_on(const decision& d)
     if (d_evidence < d_confirm.value_or(usual_confirm)) {
         return {};
     }
-    const decision event = event_at(*std::exchange(d_first, std::nullopt), d_edge);
+    decision event = event_at(*std::exchange(d_first, std::nullopt), d_edge);
     d_is_on = false;
     d_evidence = 0;
     d_best.reset();

@@ -15,7 +15,7 @@ double lanczos<T>::solve(const linear_operator& apply, index_t size, bool center
     constexpr index_t most_steps = 500;
     if (d_start.size() != size) {
         // Near the constant vector, which is nearly the answer for a positive kernel.
-        std::minstd_rand generator; // NOLINT(cert-msc32-c,cert-msc51-cpp): repeatable
+        std::minstd_rand generator; // NOLINT(bugprone-random-generator-seed): repeatable
         d_start =
             column<T>::NullaryExpr(size, [&] { return T(1) + T(generator() % 4096) / 8192; });
     }
@@ -58,7 +58,7 @@ double lanczos<T>::solve(const linear_operator& apply, index_t size, bool center
         }
     }
     if (value > 0) {
-        column<T> weights = mixture.cast<T>();
+        const column<T>& weights = mixture.cast<T>();
         simd::combine_rows(rows_view<T>(d_basis.data(), weights.size(), size), weights.data(),
                            d_vector.data());
         d_vector.normalize();

@@ -33,7 +33,8 @@ growth grow(index_t from, index_t step, span within, Score score)
     growth best;
     double sum = 0; // since the best end so far
     for (index_t i = from; i >= within.first && i < within.end && best.is_open; i += step) {
-        if ((sum += score(i)) > 0) {
+        sum += score(i);
+        if (sum > 0) {
             sum = 0;
             best.places = (i - from) * step + 1;
         }

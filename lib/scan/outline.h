@@ -31,7 +31,8 @@ span best_run(span places, Score score)
             sum = 0;
             first = i;
         }
-        if ((sum += score(i)) > highest) {
+        sum += score(i);
+        if (sum > highest) {
             highest = sum;
             best = { first, i + 1 };
         }

@@ -168,7 +168,7 @@ std::optional<cut_list> corners(const matrix<double>& series, const cut_list& le
     constexpr double tie = 0.05; // misfits this close count as equal
     const cut_model model{ true, std::max<index_t>(4, min_size),
                            least_share * variance / series.cols() * std::log(series.rows()) };
-    const cut_list found = justified_cuts(*line_gain(series, true), series, model);
+    cut_list found = justified_cuts(*line_gain(series, true), series, model);
     const auto misfit = [&](const cut_list& cuts, bool sloped) {
         return doubles(residuals(series, cuts, sloped).colwise().squaredNorm().array() +
                        1e-12 * variance);

@@ -60,6 +60,7 @@ void scene_synthesizer::tune(double frequency, double sample_rate, bool antenna,
 std::vector<bool> scene_synthesizer::on_air(double time) const
 {
     std::vector<bool> on;
+    on.reserve(d_scene.transmitters.size());
     for (const transmitter& t : d_scene.transmitters) {
         on.push_back(d_scene.antenna &&
                      (t.period == 0 || std::fmod(time, t.period) >= t.period / 2));
