@@ -32,7 +32,7 @@ def places(changes):
     return [change.index for change in changes]
 
 
-@pytest.mark.parametrize("run_length", [1000, 10_000])
+@pytest.mark.parametrize("run_length", [1000, pytest.param(10_000, marks=pytest.mark.long)])
 @pytest.mark.parametrize("stream", STREAMS)
 @pytest.mark.parametrize("statistic", BOTH)
 @pytest.mark.repetitive

@@ -114,7 +114,14 @@ def halves(path, window=2048):
 
 
 @needs_data
-@pytest.mark.parametrize("method", ["spectral", "ftm", "quadratic"])
+@pytest.mark.parametrize(
+    "method",
+    [
+        "spectral",
+        pytest.param("ftm", marks=pytest.mark.long),
+        pytest.param("quadratic", marks=pytest.mark.long),
+    ],
+)
 @pytest.mark.parametrize("name, snr_db", [("atsc", -6), ("ofdm", -1), ("fm", -13)])
 @pytest.mark.repetitive
 def test_real_noise(name, snr_db, method, atsc, rng):

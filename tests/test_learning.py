@@ -26,7 +26,14 @@ def ordinary_recording(signal, rng, off_center=0.0, duty=1.0):
     )
 
 
-@pytest.mark.parametrize("off_center, duty", [(0, 1), (0.05, 1), (0.004, 0.2)])
+@pytest.mark.parametrize(
+    "off_center, duty",
+    [
+        pytest.param(0, 1, marks=pytest.mark.long),
+        pytest.param(0.05, 1, marks=pytest.mark.long),
+        (0.004, 0.2),
+    ],
+)
 @pytest.mark.parametrize("name, snr_db", [("atsc", -14), ("ofdm", -14), ("fm", -18.5)])
 def test_an_ordinary_recording_loses_under_1_db(name, snr_db, off_center, duty, atsc, rng):
     signal = {

@@ -45,7 +45,9 @@ def transmitter(name, atsc, rng):
     return signal, ks.learn(signal, RATE if name == "atsc" else 1e6)
 
 
-@pytest.mark.parametrize("window, count", [(2048, 6000), (200_000, 60)])
+@pytest.mark.parametrize(
+    "window, count", [(2048, 6000), pytest.param(200_000, 60, marks=pytest.mark.long)]
+)
 @pytest.mark.parametrize("recorded", [False, True])
 @pytest.mark.parametrize("name", ["atsc", "ofdm", "fm"])
 def test_smooth_colour_is_no_evidence(name, recorded, window, count, atsc, rng):
@@ -60,7 +62,7 @@ def test_smooth_colour_is_no_evidence(name, recorded, window, count, atsc, rng):
 
 @needs_data
 @pytest.mark.repetitive
-@pytest.mark.parametrize("window", [2048, None])
+@pytest.mark.parametrize("window", [pytest.param(2048, marks=pytest.mark.long), None])
 @pytest.mark.parametrize("recorded", [False, True])
 @pytest.mark.parametrize("name", ["atsc", "ofdm", "fm", "fm on dc"])
 def test_real_noise_is_absent(name, recorded, window, atsc, rng):
@@ -78,7 +80,8 @@ def test_real_noise_is_absent(name, recorded, window, atsc, rng):
 
 
 @pytest.mark.repetitive
-@pytest.mark.parametrize("recorded", [False, pytest.param(True, marks=pytest.mark.long)])
+@pytest.mark.long
+@pytest.mark.parametrize("recorded", [False, True])
 def test_atsc_at_the_level_of_ieee_802_22(recorded, atsc, atsc_template, rng):
     window, level = 43008, db(-20.8 - 10 * np.log10(RATE / 6e6))
     quiet = waveforms.white_noise(50 * window, rng) if recorded else "auto"
@@ -108,7 +111,7 @@ def test_a_decision_says_how_weak_a_signal_it_would_find(name, atsc, rng):
 @pytest.mark.parametrize(
     "name, snr_db", [("atsc", -6), ("ofdm", 0), ("fm", -12), ("fm on dc", -12)]
 )
-@pytest.mark.parametrize("recorded", [False, True])
+@pytest.mark.parametrize("recorded", [False, pytest.param(True, marks=pytest.mark.long)])
 def test_a_transmitter_that_fades_in_is_not_absorbed(name, snr_db, recorded, atsc, rng):
     signal, template = transmitter(name, atsc, rng)
     quiet = waveforms.white_noise(100 * 2048, rng) if recorded else "auto"
@@ -121,7 +124,7 @@ def test_a_transmitter_that_fades_in_is_not_absorbed(name, snr_db, recorded, ats
 
 
 @pytest.mark.parametrize("name", ["atsc", "ofdm", "fm", "fm on dc"])
-@pytest.mark.parametrize("snr_db", [0, 15, 40])
+@pytest.mark.parametrize("snr_db", [0, pytest.param(15, marks=pytest.mark.long), 40])
 def test_a_strong_transmitter_from_the_first_sample_leaves_no_trace(name, snr_db, atsc, rng):
     signal, template = transmitter(name, atsc, rng)
     noise = coloured(waveforms.white_noise(600 * 8192, rng), lambda f: f - 4 * f**4)

@@ -84,6 +84,7 @@ def test_each_panel_shows_its_data(line, panels, drawn):
         assert_shows_its_data(axes)
 
 
+@pytest.mark.long
 def test_a_reduced_run_of_the_papers(drawn, tmp_path):
     for figure in drawn("evaluate --papers --trials 60 -o ."):
         assert_shows_its_data(figure.axes[0])

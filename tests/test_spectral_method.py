@@ -43,7 +43,10 @@ CASES = [(name, 4096) for name in ("pilot", "edges", "ripple", "tone", "agile", 
 
 
 @pytest.mark.parametrize("coloured", [False, True])
-@pytest.mark.parametrize("name, window", [*CASES, ("pilot", 43008), ("pilot", 1 << 19)])
+@pytest.mark.parametrize(
+    "name, window",
+    [*CASES, ("pilot", 43008), pytest.param("pilot", 1 << 19, marks=pytest.mark.long)],
+)
 def test_the_statistic_is_the_reference_s(name, window, coloured, atsc, rng):
     signal, template, max_offset = transmitter(name, atsc, rng)
     recorded = max(8, min(60, 2_000_000 // window))

@@ -73,7 +73,7 @@ def sweep(radio, block, port="decisions"):
     return stored(store)
 
 
-@pytest.mark.parametrize("rate", [2.4e6, 10e6, 20e6])
+@pytest.mark.parametrize("rate", [2.4e6, pytest.param(10e6, marks=pytest.mark.long), 20e6])
 def test_european_television_and_microphones_anywhere_in_a_channel(rate, tmp_path):
     plan = ks.band_plan("470M:502M:8M")
     scene = [
