@@ -1,3 +1,4 @@
+import ctypes
 import signal
 import zlib
 
@@ -10,6 +11,11 @@ from support import RATE
 # A background job ignores these, and so would the commands that the tests end with them.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 signal.signal(signal.SIGHUP, signal.SIG_DFL)
+
+# Keep freed arrays for the next ones, or a simulation spends a third of its time on page faults.
+M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4
+ctypes.CDLL(None).mallopt(M_TRIM_THRESHOLD, 1 << 30)
+ctypes.CDLL(None).mallopt(M_MMAP_MAX, 0)
 
 
 @pytest.fixture

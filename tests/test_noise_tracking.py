@@ -1,5 +1,6 @@
 """The noise is followed, with or without a recording, and no transmitter is taken for it."""
 
+import ctypes
 import pathlib
 
 import numpy as np
@@ -275,6 +276,7 @@ def test_the_command_takes_a_band_and_site_noise(tmp_path, rng):
 
 
 def resident_megabytes():
+    ctypes.CDLL(None).malloc_trim(0)  # or a leak could hide in what was freed before
     return int(pathlib.Path("/proc/self/statm").read_text().split()[1]) / 256
 
 
