@@ -10,6 +10,9 @@ from skbuild import setup
 (version,) = re.findall(r"project\(\S+ VERSION (\S+)", pathlib.Path("CMakeLists.txt").read_text())
 site_packages = os.path.relpath(sysconfig.get_path("platlib"), sysconfig.get_path("data"))
 
+# Debian's scikit-build probes the compiler with a project that is too old for CMake 4.
+os.environ.setdefault("CMAKE_POLICY_VERSION_MINIMUM", "3.5")
+
 setup(
     name="gr-kernelsense",
     version=version,
