@@ -62,7 +62,8 @@ void mailbox::attempt(const std::function<void()>& request)
 void mailbox::report_error(const std::string& text)
 {
     if (const std::lock_guard lock(d_mutex); std::exchange(d_last_logged, text) != text) {
-        gr::logger(d_owner.alias()).error(text);
+        // By spdlog itself, since GNU Radio 3.10.5's wrapper cannot format from C++20 on.
+        gr::logger(d_owner.alias()).d_logger->error("{}", text);
     }
     d_owner.message_port_pub(d_outputs[0], pdu_builder().add(keys::error(), text).pdu());
 }

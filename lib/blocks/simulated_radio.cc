@@ -142,8 +142,7 @@ private:
             const std::lock_guard lock(d_mutex);
             d_tag_now |= pmt::dict_has_key(command, pmt::intern("tag"));
         } catch (const std::exception& error) {
-            // GNU Radio 3.10.5's logger cannot format arguments since C++20.
-            d_logger->error(fmt::format("ignoring a command: {}", error.what()));
+            d_logger->d_logger->error("ignoring a command: {}", error.what());
         }
     }
 
