@@ -64,4 +64,4 @@ class DriftingReceiver:
         step = 0.5 * (-1) ** (time // 7)  # dB, every seven seconds
         if time % 7 == 0:
             x[: rng.integers(rate)] *= db(-2 * step)
-        return x * db(np.sin(day) + step)
+        return (x * db(np.sin(day) + step)).astype(np.complex64)  # NumPy 2 would widen it

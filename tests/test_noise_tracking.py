@@ -236,10 +236,9 @@ def test_no_cut_thread_or_interface_changes_what_is_learned(recorded, tmp_path, 
     receiver = DriftingReceiver(rate, 3, rng, [(0.11, -14), (-0.2, -20), (0.3, -21)], 0.4)
     signal = db(-14) * microphone(rate, rate, -0.3, 0, 4e3)
     air = np.concatenate([receiver.second(9), receiver.second(10), receiver.second(9, signal)])
-    air = air.astype(np.complex64)  # NumPy 2 widens it, and the files are of floats
     air[5000:15000] = 0
     air.tofile(tmp_path / "air.cf32")
-    receiver.second(9).astype(np.complex64).tofile(quiet := tmp_path / "quiet.cf32")
+    receiver.second(9).tofile(quiet := tmp_path / "quiet.cf32")
     noise = quiet if recorded else "auto"
     ks.learn(microphone(1 << 19, rate, -0.3, 1, 4e3), rate).save(template := tmp_path / "t.kst")
 
